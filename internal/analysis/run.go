@@ -4,43 +4,12 @@ import (
 	"encoding/json"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/analysis/plan"
 	"evenkeel.dev/evenkeel/internal/analysis/template"
-	"evenkeel.dev/evenkeel/internal/kube"
 )
-
-// Identity is what is kept of an object's metadata.
-type Identity struct {
-	kube.Key
-	UID      types.UID
-	Version  string
-	Deleting bool
-	// Owner is its controller, and is zero if it has none.
-	Owner metav1.OwnerReference
-}
-
-// IdentityOf trims metadata.
-func IdentityOf(object metav1.Object) Identity {
-	id := Identity{
-		Key: kube.Key{Namespace: object.GetNamespace(), Name: object.GetName()},
-		UID: object.GetUID(), Version: object.GetResourceVersion(), Deleting: object.GetDeletionTimestamp() != nil,
-	}
-	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
-		id.Owner = *owner
-	}
-	return id
-}
-
-// Reference points an Event at the object.
-func (id Identity) Reference(kind schema.GroupVersionKind) corev1.ObjectReference {
-	return corev1.ObjectReference{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: id.Namespace, Name: id.Name, UID: id.UID}
-}
 
 // Run is what is kept of an AnalysisRun. Most runs in a cluster are finished, and of those the
 // spec and the measurements are dropped.

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -140,25 +139,4 @@ func (c *Controller) report(ctx context.Context, e *experiment, next plan.Plan) 
 
 func (c *Controller) tell(ctx context.Context, e *experiment, event plan.Event) {
 	c.events.Record(ctx, e.Reference(v1alpha1.ExperimentKind), kube.Event(event))
-}
-
-var (
-	infoGauge  = analysis.NewGauge("experiment_info", "An Experiment and its phase.", "phase")
-	phaseGauge = analysis.NewGauge("experiment_phase", "Whether an Experiment is in a phase. Prefer experiment_info.", "phase")
-)
-
-// Describe implements prometheus.Collector.
-func (c *Controller) Describe(to chan<- *prometheus.Desc) {
-	c.passes.Describe(to)
-	to <- infoGauge.Desc()
-	to <- phaseGauge.Desc()
-}
-
-// Collect implements prometheus.Collector.
-func (c *Controller) Collect(to chan<- prometheus.Metric) {
-	c.passes.Collect(to)
-	for _, e := range c.experiments.List() {
-		infoGauge.Emit(to, e.Key, string(cmp.Or(e.object.Status.Phase, v1alpha1.AnalysisPhasePending)))
-		phaseGauge.EmitPhases(to, e.Key, e.object.Status.Phase)
-	}
 }

@@ -1,19 +1,15 @@
 package experiment
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -56,63 +52,6 @@ func decodeExperiment(data []byte) *experiment {
 		e.object.Spec = v1alpha1.ExperimentSpec{Terminate: ending.Terminate, ScaleDownDelaySeconds: ending.ScaleDownDelaySeconds}
 	}
 	return e
-}
-
-// owned is a trimmed child of an Experiment.
-type owned[T any] struct {
-	value T
-	owner kube.Key
-	uid   types.UID
-}
-
-// ownerOf returns the Experiment that controls an object, if one does.
-func ownerOf(id analysis.Identity) []kube.Key {
-	if id.Owner.Kind != v1alpha1.ExperimentKind.Kind || id.Owner.APIVersion != v1alpha1.GroupVersion.String() {
-		return nil
-	}
-	return []kube.Key{{Namespace: id.Namespace, Name: id.Owner.Name}}
-}
-
-func own[T any](object metav1.Object, value func(template string) T) *owned[T] {
-	id, template := analysis.IdentityOf(object), object.GetAnnotations()[v1alpha1.AnnotationExperimentTemplateName]
-	if owner := ownerOf(id); owner != nil && template != "" {
-		return &owned[T]{value: value(template), owner: owner[0], uid: id.Owner.UID}
-	}
-	return nil
-}
-
-func trimReplicaSet(rs *appsv1.ReplicaSet) *owned[plan.ReplicaSet] {
-	return own(rs, func(template string) plan.ReplicaSet {
-		deadline, _ := time.Parse(time.RFC3339, rs.Annotations[v1alpha1.AnnotationScaleDownDeadline]) // One that cannot be read is set again.
-		return plan.ReplicaSet{
-			Name: rs.Name, Template: template, Hash: rs.Labels[v1alpha1.LabelPodTemplateHash], Deadline: deadline,
-			Desired: *cmp.Or(rs.Spec.Replicas, new(int32(1))), Pods: rs.Status.Replicas, Ready: rs.Status.ReadyReplicas, Available: rs.Status.AvailableReplicas,
-		}
-	})
-}
-
-func trimService(service *corev1.Service) *owned[plan.Service] {
-	return own(service, func(template string) plan.Service { return plan.Service{Name: service.Name, Template: template} })
-}
-
-// children follows one kind of object that Experiments own.
-type children[T any] struct {
-	*kube.Cache[owned[T]]
-	byOwner *kube.Index[owned[T]]
-}
-
-func follow[T any](cache *kube.Cache[owned[T]], wake func(...kube.Key)) children[T] {
-	cache.OnChange(func(change kube.Change[owned[T]]) { wake(cmp.Or(change.New, change.Old).owner) })
-	return children[T]{cache, cache.Index(func(child *owned[T]) []kube.Key { return []kube.Key{child.owner} })}
-}
-
-func (c children[T]) of(e *experiment) (values []T) {
-	for _, child := range c.byOwner.List(e.Key) {
-		if child.uid == e.UID {
-			values = append(values, child.value)
-		}
-	}
-	return values
 }
 
 func (c *Controller) observe(ctx context.Context, e *experiment) (w plan.World, err error) {

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 )
 
 // Object is a user's object, or a part of one, as decoded JSON. Routers know only a few of its fields and must
@@ -159,7 +161,7 @@ func (o Object) Annotate(key, value string) {
 
 // Pin makes the selector at path pick one revision, or any if hash is empty.
 func (o Object) Pin(hash string, path ...string) {
-	path = append(slices.Clone(path), hashLabel)
+	path = append(slices.Clone(path), v1alpha1.LabelPodTemplateHash)
 	if hash == "" {
 		o.Remove(path...)
 		return
@@ -168,7 +170,9 @@ func (o Object) Pin(hash string, path ...string) {
 }
 
 // Pinned returns the revision that the selector at path picks.
-func (o Object) Pinned(path ...string) string { return o.Child(path...).Text(hashLabel) }
+func (o Object) Pinned(path ...string) string {
+	return o.Child(path...).Text(v1alpha1.LabelPodTemplateHash)
+}
 
 // Filter returns the objects that pass a test.
 func Filter(list []Object, keep func(Object) bool) []Object {

@@ -5,8 +5,8 @@
 package traffic
 
 import (
+	"regexp"
 	"slices"
-	"time"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 )
@@ -99,47 +99,11 @@ func (r Routing) Weights(verified *bool) *v1alpha1.TrafficWeights {
 	return &v1alpha1.TrafficWeights{Canary: r.Canary, Stable: r.Stable, Additional: slices.Clone(r.Experiments), Verified: verified}
 }
 
-// Carried is what the routers' objects say now, whoever wrote it.
-type Carried struct {
-	// Canary and Stable are the largest share that any one route gives that side, out of the Rollout's maximum
-	// weight and rounded up. Where routes disagree, the two add up to more than the maximum.
-	Canary, Stable int32
-	// Pinned is true when a router picks pods by hash. The hashes are then the ones it selects, or empty for none.
-	Pinned                 bool
-	CanaryHash, StableHash string
-	// ManagedRoutes is true while a header or mirror route leads to the canary.
-	ManagedRoutes bool
-}
-
-// Result is what came of applying a Routing.
-type Result struct {
-	// Held is true when nothing was written, because a Service that would gain traffic does not yet lead to
-	// the pods that it selects.
-	Held bool
-	// Verified says whether the proxies confirm the routing. It is nil when none of them can tell, and false when Held.
-	Verified *bool
-	// Waiting says, when Verified is false, for what. The same cause gives the same words.
-	Waiting string
-	// ALBs is status.albs, whose first entry is status.alb. When it is nil, status keeps what it has.
-	ALBs []v1alpha1.ALBStatus
-	// Events has an entry for each write, to record on the Rollout.
-	Events []Event
-	// Settling is true while proxies may still route as they did before the last change. Pods that lost
-	// their traffic in that change must stay until it is false.
-	Settling bool
-	// Recheck, if positive, is how long until the Result may differ although no watched object has changed.
-	Recheck time.Duration
-}
-
-// RecheckWithin lowers Recheck to delay.
-func (r *Result) RecheckWithin(delay time.Duration) {
-	if delay > 0 && (r.Recheck == 0 || delay < r.Recheck) {
-		r.Recheck = delay
+// Pattern returns a regular expression for the strings that pass a prefix or regex match, for a proxy that
+// matches whole strings.
+func Pattern(match v1alpha1.StringMatch) string {
+	if match.Prefix != "" {
+		return regexp.QuoteMeta(match.Prefix) + ".*"
 	}
-}
-
-// Event is something to record on the Rollout.
-type Event struct {
-	Warning         bool
-	Reason, Message string
+	return match.Regex
 }

@@ -144,3 +144,19 @@ func serviceNames(destinations []Destination) []string {
 	}
 	return names
 }
+
+// VirtualServices returns the VirtualServices that istio names, by either of its fields.
+func VirtualServices(istio *v1alpha1.IstioRouting) []v1alpha1.IstioVirtualService {
+	if istio.VirtualService != nil {
+		return []v1alpha1.IstioVirtualService{*istio.VirtualService}
+	}
+	return istio.VirtualServices
+}
+
+// OneOrMany returns the names given by a pair of fields such as ingress and ingresses.
+func OneOrMany(one string, many []string) []string {
+	if one != "" {
+		return []string{one}
+	}
+	return many
+}

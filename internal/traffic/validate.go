@@ -180,19 +180,3 @@ func validateAppMesh(mesh *v1alpha1.AppMeshRouting) error {
 }
 
 func required(field string) error { return Problemf("%s.%s is required", routingPath, field) }
-
-// VirtualServices returns the VirtualServices that istio names, by either of its fields.
-func VirtualServices(istio *v1alpha1.IstioRouting) []v1alpha1.IstioVirtualService {
-	if istio.VirtualService != nil {
-		return []v1alpha1.IstioVirtualService{*istio.VirtualService}
-	}
-	return istio.VirtualServices
-}
-
-// OneOrMany returns the names given by a pair of fields such as ingress and ingresses.
-func OneOrMany(one string, many []string) []string {
-	if one != "" {
-		return []string{one}
-	}
-	return many
-}

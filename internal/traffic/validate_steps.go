@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -140,13 +139,4 @@ func validateMatch(path string, match *v1alpha1.StringMatch) error {
 func onlyGateway(spec v1alpha1.TrafficRouting) (GatewayConfig, bool) {
 	config, err := ParseGatewayConfig(spec)
 	return config, err == nil && !slices.ContainsFunc(RoutersOf(spec), func(f Features) bool { return f.Headers && f.Name != v1alpha1.PluginGatewayAPI })
-}
-
-// Pattern returns a regular expression for the strings that pass a prefix or regex match, for a proxy that
-// matches whole strings.
-func Pattern(match v1alpha1.StringMatch) string {
-	if match.Prefix != "" {
-		return regexp.QuoteMeta(match.Prefix) + ".*"
-	}
-	return match.Regex
 }

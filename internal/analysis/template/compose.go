@@ -167,8 +167,8 @@ func mergeArgs(a, b v1alpha1.Arg) (merged v1alpha1.Arg, ok bool) {
 		return a, true
 	case b.Value != nil:
 		return b, true
-	case SecretOf(a) != nil && SecretOf(b) != nil:
-		return a, *SecretOf(a) == *SecretOf(b)
+	case secretOf(a) != nil && secretOf(b) != nil:
+		return a, *secretOf(a) == *secretOf(b)
 	case a.ValueFrom != nil:
 		return a, true
 	}

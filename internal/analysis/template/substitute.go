@@ -21,8 +21,8 @@ const (
 // braces it takes the last two, as in the selector up{{{args.labels}}}.
 var placeholder = regexp.MustCompile(`\{\{(?:[^"\\{]|\\.)*?\}\}`)
 
-// SecretOf returns the Secret that arg is read from, or nil.
-func SecretOf(arg v1alpha1.Arg) *v1alpha1.SecretKeyRef {
+// secretOf returns the Secret that arg is read from, or nil.
+func secretOf(arg v1alpha1.Arg) *v1alpha1.SecretKeyRef {
 	if arg.ValueFrom == nil {
 		return nil
 	}
@@ -55,8 +55,8 @@ func argValue(name string, args []v1alpha1.Arg, secret func(v1alpha1.SecretKeyRe
 		return "", fmt.Errorf("failed to resolve {{%s}}: only {{args.NAME}} can be used here", name)
 	case at < 0:
 		return "", fmt.Errorf("failed to resolve {{%s}}: declare it under spec.args", name)
-	case SecretOf(args[at]) != nil:
-		return secret(*SecretOf(args[at]))
+	case secretOf(args[at]) != nil:
+		return secret(*secretOf(args[at]))
 	case args[at].Value == nil:
 		return "", fmt.Errorf("failed to resolve {{%s}}: it has no value; a fieldRef works only in a Rollout's args", name)
 	}

@@ -16,27 +16,27 @@ import (
 // Source is a server that an administrator configured. It loads from JSON or YAML.
 // It names files, so it must never be filled from anything that a tenant wrote.
 type Source struct {
-	URL             string     `json:"url" yaml:"url"`
-	BearerTokenFile string     `json:"bearerTokenFile,omitempty" yaml:"bearerTokenFile,omitempty"`
-	BasicAuth       *BasicAuth `json:"basicAuth,omitempty" yaml:"basicAuth,omitempty"`
+	URL             string     `json:"url"`
+	BearerTokenFile string     `json:"bearerTokenFile,omitempty"`
+	BasicAuth       *BasicAuth `json:"basicAuth,omitempty"`
 	// CAFile replaces the system's certificate authorities.
-	CAFile   string   `json:"caFile,omitempty" yaml:"caFile,omitempty"`
-	CertFile string   `json:"certFile,omitempty" yaml:"certFile,omitempty"`
-	KeyFile  string   `json:"keyFile,omitempty" yaml:"keyFile,omitempty"`
-	Headers  []Header `json:"headers,omitempty" yaml:"headers,omitempty"`
+	CAFile   string   `json:"caFile,omitempty"`
+	CertFile string   `json:"certFile,omitempty"`
+	KeyFile  string   `json:"keyFile,omitempty"`
+	Headers  []Header `json:"headers,omitempty"`
 }
 
 // BasicAuth is a user name and the file that holds its password.
 type BasicAuth struct {
-	Username     string `json:"username" yaml:"username"`
-	PasswordFile string `json:"passwordFile" yaml:"passwordFile"`
+	Username     string `json:"username"`
+	PasswordFile string `json:"passwordFile"`
 }
 
 // Header is sent with each query. It has either a Value or a ValueFile.
 type Header struct {
-	Name      string `json:"name" yaml:"name"`
-	Value     string `json:"value,omitempty" yaml:"value,omitempty"`
-	ValueFile string `json:"valueFile,omitempty" yaml:"valueFile,omitempty"`
+	Name      string `json:"name"`
+	Value     string `json:"value,omitempty"`
+	ValueFile string `json:"valueFile,omitempty"`
 }
 
 // Validate names the first field that is wrong. It reads no files.

@@ -17,31 +17,15 @@ import (
 	"evenkeel.dev/evenkeel/internal/metric/prometheus"
 )
 
-// Server is a Prometheus on loopback that scrapes one target, whose page the test writes.
+// Server is a Prometheus on loopback that scrapes one target five times a second.
 type Server struct {
 	URL string
 	// Stop kills the server. It also runs when the test ends.
 	Stop func()
-
-	mu   sync.Mutex
-	page string
 }
 
-// Set replaces the target's page, which is in the text exposition format. It is scraped five times a second.
-func (s *Server) Set(page string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.page = page
-}
-
-func (s *Server) servePage(w http.ResponseWriter, _ *http.Request) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	w.Header().Set("Content-Type", "text/plain; version=0.0.4")
-	_, _ = io.WriteString(w, s.page)
-}
-
-// Start returns once page has been scraped. Without a prometheus program it skips the test, or fails it in CI.
+// Start returns once page, which is in the text exposition format, has been scraped.
+// Without a prometheus program it skips the test, or fails it in CI.
 func Start(t testing.TB, page string) *Server {
 	t.Helper()
 	program, err := exec.LookPath("prometheus")
@@ -51,8 +35,11 @@ func Start(t testing.TB, page string) *Server {
 	case err != nil:
 		t.Skip("prometheus is not on PATH")
 	}
-	s, dir := &Server{page: page}, t.TempDir()
-	target := httptest.NewServer(http.HandlerFunc(s.servePage))
+	s, dir := &Server{}, t.TempDir()
+	target := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; version=0.0.4")
+		_, _ = io.WriteString(w, page)
+	}))
 	t.Cleanup(target.Close)
 	config := fmt.Sprintf("scrape_configs: [{job_name: test, scrape_interval: 200ms, static_configs: [{targets: [%q]}]}]", target.Listener.Addr())
 	if err := os.WriteFile(filepath.Join(dir, "config.yml"), []byte(config), 0o600); err != nil {

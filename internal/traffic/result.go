@@ -1,0 +1,70 @@
+package traffic
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+)
+
+// Result is what came of applying a Routing.
+type Result struct {
+	// Held is true when nothing was written, because a Service that would gain traffic does not yet lead to
+	// the pods that it selects.
+	Held bool
+	// Verified says whether the proxies confirm the routing. It is nil when none of them can tell, and false when Held.
+	Verified *bool
+	// Waiting says, when Verified is false, for what. The same cause gives the same words.
+	Waiting string
+	// ALBs is status.albs, whose first entry is status.alb. When it is nil, status keeps what it has.
+	ALBs []v1alpha1.ALBStatus
+	// Events tell of each write and of what AWS said, to record on the Rollout.
+	Events []Event
+	// Settling is true while proxies may still route as they did before the last change. Pods that lost
+	// their traffic in that change must stay until it is false.
+	Settling bool
+	// Recheck, if positive, is how long until the Result may differ although no watched object has changed.
+	Recheck time.Duration
+}
+
+// RecheckWithin lowers Recheck to delay.
+func (r *Result) RecheckWithin(delay time.Duration) {
+	if delay > 0 && (r.Recheck == 0 || delay < r.Recheck) {
+		r.Recheck = delay
+	}
+}
+
+// Event is something to record on the Rollout.
+type Event struct {
+	Warning         bool
+	Reason, Message string
+}
+
+// Verdict is what proxies say of a routing. The zero Verdict means that they cannot tell.
+type Verdict struct {
+	Known bool
+	// Waiting says what has yet to happen. It is empty once the routing is confirmed.
+	Waiting string
+}
+
+// Confirmed is the Verdict on a routing that is in force.
+var Confirmed = Verdict{Known: true}
+
+// Waitingf returns the Verdict on a routing that is not in force yet.
+func Waitingf(format string, args ...any) Verdict {
+	return Verdict{Known: true, Waiting: fmt.Sprintf(format, args...)}
+}
+
+// And returns the Verdict that waits as long as either does.
+func (v Verdict) And(other Verdict) Verdict {
+	return Verdict{Known: v.Known || other.Known, Waiting: cmp.Or(v.Waiting, other.Waiting)}
+}
+
+// Verified returns the Verdict as status.canary.weights.verified records it.
+func (v Verdict) Verified() *bool {
+	if !v.Known {
+		return nil
+	}
+	return new(v.Waiting == "")
+}
