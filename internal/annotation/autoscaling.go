@@ -60,14 +60,12 @@ func (a *Autoscaling) MaySleep() bool {
 	})
 }
 
-const fromNamespace = "on the namespace"
-
 // Parse reads autoscaling settings. They are nil if any fault is fatal: one bad
 // key must not leave a workload with half of what its owner meant.
 func Parse(in Input) (*Autoscaling, Faults) {
 	var r, own reader
 	own.add(in.Keys, "")
-	r.add(in.Namespace, fromNamespace)
+	r.add(in.Namespace, OnNamespace)
 	if s := own.group(subject{})[fieldProfile]; s.given() {
 		r.add(r.profile(s, in.Profiles), "in profile "+s.value)
 	}
@@ -117,7 +115,7 @@ func (r *reader) checkBounds(a *Autoscaling) {
 	for _, s := range a.Schedules {
 		// A namespace cannot know each workload's maximum, so its minimum is capped instead.
 		least := r.group(subject{kindSchedule, s.Name})[fieldMin]
-		if a.Max > 0 && s.Min != nil && s.Max == nil && *s.Min > a.Max && least.origin != fromNamespace {
+		if a.Max > 0 && s.Min != nil && s.Max == nil && *s.Min > a.Max && least.origin != OnNamespace {
 			r.fail(least, "is above %s: %q; lower it, or give the schedule a maxReplicas of its own", top[fieldMax].key, top[fieldMax].value)
 		}
 	}
@@ -161,7 +159,7 @@ func (r *reader) resolved() Keys {
 			}
 		}
 		for field, s := range g {
-			if s.origin != fromNamespace && (sub != subject{} || field != fieldProfile) {
+			if s.origin != OnNamespace && (sub != subject{} || field != fieldProfile) {
 				keys[sub.key(field)] = s.value
 			}
 		}

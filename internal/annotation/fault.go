@@ -6,8 +6,12 @@ import (
 	"strings"
 )
 
-// OnTemplate is the Origin of a key on a pod template that must not be taken for the workload's own.
-const OnTemplate = "on the pod template"
+const (
+	// OnTemplate is the Origin of a key on a pod template that must not be taken for the workload's own.
+	OnTemplate = "on the pod template"
+	// OnNamespace is the Origin of a schedule's key that a workload gets from its namespace.
+	OnNamespace = "on the namespace"
+)
 
 // Fault is something wrong with an annotation, and how to put it right.
 type Fault struct {

@@ -2,7 +2,6 @@ package annotation
 
 import (
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -41,7 +40,7 @@ func (r *reader) queries(sources Sources) []Query {
 		g := r.group(sub)
 		q := Query{Name: sub.name, Source: r.source(sub, sources), Target: r.target(sub)}
 		if len(validation.IsValidLabelValue(sub.name)) > 0 {
-			r.fail(g[slices.Min(slices.Collect(maps.Keys(g)))], "has an unusable metric name; use at most 63 letters, digits and dashes")
+			r.fail(g.first(), "has an unusable metric name; use at most 63 letters, digits and dashes")
 		}
 		if !g[fieldQuery].given() {
 			r.missing(sub, fieldQuery, "set it to a PromQL expression that yields one number")

@@ -20,6 +20,9 @@ func (s setting) given() bool { return s.key != "" }
 // group is the settings of one subject, by field.
 type group map[string]setting
 
+// first returns a setting to blame for a fault of the subject as a whole.
+func (g group) first() setting { return g[slices.Min(slices.Collect(maps.Keys(g)))] }
+
 // reader merges layers of keys, and collects the faults found in them.
 type reader struct {
 	groups map[subject]group
@@ -50,12 +53,9 @@ func (r *reader) add(keys Keys, origin string) {
 		if k.legacy {
 			s.rank--
 		}
-		switch field, problem := k.check(); {
-		case problem != "":
+		if field, problem := k.check(); problem != "" {
 			r.fail(s, "%s", problem)
-		case len(s.value) > maxValueBytes:
-			r.fail(s, "is %d bytes long; use at most %d", len(s.value), maxValueBytes)
-		default:
+		} else {
 			r.set(subject{k.kind, k.name}, field, s)
 		}
 	}
@@ -67,6 +67,10 @@ func trim(value string) string {
 }
 
 func (r *reader) set(sub subject, field string, s setting) {
+	if len(s.value) > maxValueBytes {
+		r.fail(s, "is %d bytes long; use at most %d", len(s.value), maxValueBytes)
+		return
+	}
 	if r.groups == nil {
 		r.groups = map[subject]group{}
 	}

@@ -177,8 +177,6 @@ func (r *reader) addRelease(keys Keys, origin string) {
 			r.fail(s, "takes no name; write %s", releasePrefix+releaseFields[at])
 		case k.legacy:
 			r.fail(s, "is in hpa-operator's domain, which has only autoscaling keys; write %s", releasePrefix+releaseFields[at])
-		case len(s.value) > maxValueBytes:
-			r.fail(s, "is %d bytes long; use at most %d", len(s.value), maxValueBytes)
 		default:
 			r.set(releaseSubject, releaseFields[at], s)
 		}

@@ -10,8 +10,7 @@ import (
 func (r *reader) schedules() []schedule.Schedule {
 	subjects := r.subjects(kindSchedule)
 	if len(subjects) > maxSchedules {
-		g := r.group(subjects[maxSchedules])
-		r.fail(g[slices.Min(slices.Collect(maps.Keys(g)))], "belongs to one of %d schedules; use at most %d", len(subjects), maxSchedules)
+		r.fail(r.group(subjects[maxSchedules]).first(), "belongs to one of %d schedules; use at most %d", len(subjects), maxSchedules)
 		return nil
 	}
 	var schedules []schedule.Schedule

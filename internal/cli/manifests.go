@@ -26,14 +26,11 @@ Argo Rollouts' CRDs, and deleting it never deletes a Rollout.`,
   evenkeel manifests --crds | kubectl apply -f -`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			release := deploy.Release{Name: "evenkeel", Namespace: cmp.Or(connection.overrides.Context.Namespace, "evenkeel-system")}
-			for _, path := range valuesFiles {
-				values, err := os.ReadFile(path)
-				if err != nil {
-					return err
-				}
-				release.Values = append(release.Values, string(values))
+			values, err := readValues(valuesFiles)
+			if err != nil {
+				return err
 			}
+			release := deploy.Release{Name: "evenkeel", Namespace: cmp.Or(connection.overrides.Context.Namespace, "evenkeel-system"), Values: values}
 			if image != "" {
 				release.Values = append(release.Values, deploy.ImageValues(image))
 			}
@@ -56,4 +53,16 @@ Argo Rollouts' CRDs, and deleting it never deletes a Rollout.`,
 	cmd.Flags().StringVar(&image, "image", "", "the operator's image, as REPOSITORY:TAG or REPOSITORY@DIGEST")
 	cmd.Flags().StringArrayVar(&valuesFiles, "values", nil, "file of chart values; may be repeated")
 	return cmd
+}
+
+// readValues returns the text of each file of chart values.
+func readValues(paths []string) (values []string, err error) {
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, string(text))
+	}
+	return values, nil
 }

@@ -1,11 +1,10 @@
 package cli
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"evenkeel.dev/evenkeel/internal/preflight"
+	"evenkeel.dev/evenkeel/internal/view"
 )
 
 func newPreflight(connection *connection) *cobra.Command {
@@ -21,13 +20,9 @@ It looks at every namespace unless -n names one. The exit status is 1 if there i
 		Example: "  evenkeel preflight --values my-values.yaml",
 		Args:    cobra.NoArgs,
 		RunE: talking(func(cmd *cobra.Command, _ []string) error {
-			var values []string
-			for _, path := range valuesFiles {
-				text, err := os.ReadFile(path)
-				if err != nil {
-					return err
-				}
-				values = append(values, string(text))
+			values, err := readValues(valuesFiles)
+			if err != nil {
+				return err
 			}
 			cluster, _, err := connection.connect(everywhere || connection.overrides.Context.Namespace == "")
 			if err != nil {
@@ -43,7 +38,7 @@ It looks at every namespace unless -n names one. The exit status is 1 if there i
 			}
 			err = emit(cmd.OutOrStdout(), output, listOf(findings), func(p *page) {
 				layoutFindings(p, findings)
-				p.line(bold.of("%s, %s", counted(tally[preflight.Change], "change"), counted(tally[preflight.Problem], "problem")))
+				p.line(bold.of("%s, %s", view.Count(tally[preflight.Change], "change"), view.Count(tally[preflight.Problem], "problem")))
 			})
 			if err == nil && tally[preflight.Change]+tally[preflight.Problem] > 0 {
 				return errReported

@@ -14,6 +14,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/manifest"
 	"evenkeel.dev/evenkeel/internal/preview"
+	"evenkeel.dev/evenkeel/internal/view"
 )
 
 // previewFlags are those that render and lint share.
@@ -137,15 +138,8 @@ func printFindings(out io.Writer, result preview.Result, output string) error {
 		fmt.Fprintln(&text, finding)
 	}
 	_, err := fmt.Fprintf(out, "%s%s, %s, %s\n", &text,
-		counted(result.Annotated, "annotated object"), counted(result.Count(preview.Error), "error"), counted(result.Count(preview.Warning), "warning"))
+		view.Count(result.Annotated, "annotated object"), view.Count(result.Count(preview.Error), "error"), view.Count(result.Count(preview.Warning), "warning"))
 	return err
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // printObjects prints YAML documents, or a JSON List. It leaves out the empty status.

@@ -121,7 +121,7 @@ func podNodes(d *view.Detail, pods []view.Pod) (nodes []node) {
 			status = cyan.of("NotReady")
 		}
 		if pod.Restarts > 0 {
-			notes = append(notes, counted(int(pod.Restarts), "restart"))
+			notes = append(notes, view.Count(pod.Restarts, "restart"))
 		}
 		if pod.Message != "" {
 			notes = append(notes, pod.Message)

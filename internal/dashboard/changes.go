@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/view"
 )
 
@@ -25,10 +26,7 @@ func (c *changes) add(id view.ID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.ids[id] = true
-	select {
-	case c.signal <- struct{}{}:
-	default:
-	}
+	kube.Signal(c.signal)
 }
 
 func (c *changes) take() map[view.ID]bool {

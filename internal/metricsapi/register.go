@@ -20,6 +20,8 @@ import (
 	"evenkeel.dev/evenkeel/internal/serving"
 )
 
+var apiServicesPath = path.Join("/apis", APIServices.GroupVersion().String(), APIServices.Resource)
+
 // converge makes our registration of one API exist or not.
 func (r *Registrar) converge(ctx context.Context, api plan.MetricsAPI, needed bool, endpoint serving.Endpoint) error {
 	name := served[api].Version + "." + served[api].Group
@@ -52,8 +54,7 @@ func (r *Registrar) converge(ctx context.Context, api plan.MetricsAPI, needed bo
 
 // Withdraw deletes the install's registrations. It is for a process that runs no Registrar.
 func Withdraw(ctx context.Context, cluster *kube.Cluster, install serving.Install) error {
-	all := path.Join("/apis", APIServices.GroupVersion().String(), APIServices.Resource)
-	data, err := cluster.REST.Get().AbsPath(all).DoRaw(ctx)
+	data, err := cluster.REST.Get().AbsPath(apiServicesPath).DoRaw(ctx)
 	var list struct{ Items []Registration }
 	if err == nil {
 		err = json.Unmarshal(data, &list)
@@ -66,7 +67,7 @@ func Withdraw(ctx context.Context, cluster *kube.Cluster, install serving.Instal
 			continue
 		}
 		options := fmt.Appendf(nil, `{"preconditions":{"resourceVersion":%q}}`, live.Metadata.ResourceVersion)
-		if err := cluster.REST.Delete().AbsPath(all, live.Metadata.Name).Body(options).Do(ctx).Error(); client.IgnoreNotFound(err) != nil {
+		if err := cluster.REST.Delete().AbsPath(apiServicesPath, live.Metadata.Name).Body(options).Do(ctx).Error(); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("delete APIService %s: %w", live.Metadata.Name, err)
 		}
 		log.FromContext(ctx).Info("Withdrew the metrics API", "apiService", live.Metadata.Name)
@@ -116,7 +117,7 @@ func (r *Registrar) send(ctx context.Context, did string, request *rest.Request,
 	if err != nil {
 		return err
 	}
-	result := request.AbsPath(path.Join("/apis", APIServices.GroupVersion().String(), APIServices.Resource, name)).Body(encoded).Do(ctx)
+	result := request.AbsPath(apiServicesPath, name).Body(encoded).Do(ctx)
 	if err := result.Error(); err != nil {
 		return fmt.Errorf("write APIService %s: %w", name, err)
 	}

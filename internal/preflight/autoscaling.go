@@ -18,6 +18,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/kube"
+	"evenkeel.dev/evenkeel/internal/view"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
@@ -56,7 +57,7 @@ func (c *check) autoscaling(ctx context.Context, d delivery) {
 	}
 	switch {
 	case sc.unchanged > 0:
-		s.report(OK, "%s would scale just as now", counted(sc.unchanged, "annotated workload"))
+		s.report(OK, "%s would scale just as now", view.Count(sc.unchanged, "annotated workload"))
 	case !slices.ContainsFunc(c.findings, func(f Finding) bool { return f.Topic == Autoscaling }):
 		s.report(OK, "No workload has autoscaling annotations, so no HPA would change")
 	}
@@ -212,7 +213,7 @@ func sourceOf(m autoscalingv2.MetricSpec) string {
 	switch {
 	case id.Name == plan.ServedMetric:
 		return "Evenkeel's " + string(m.Type) + " metric"
-	case id.Name == "prometheus-query":
+	case id.Name == plan.AdapterMetric:
 		return "kube-metrics-adapter"
 	case id.Selector != nil:
 		return text + " " + metav1.FormatLabelSelector(id.Selector)

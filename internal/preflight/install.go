@@ -20,6 +20,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/operator"
+	"evenkeel.dev/evenkeel/internal/view"
 )
 
 // install is Evenkeel as it runs, or as it is planned.
@@ -147,7 +148,7 @@ func (c *check) adopt(ctx context.Context, own *appsv1.Deployment, values []stri
 	if own.Status.ReadyReplicas == 0 {
 		s.report(Problem, "Evenkeel is installed, but no replica is ready. See why with: kubectl describe deployment %s -n %s", own.Name, own.Namespace)
 	} else {
-		s.report(OK, "Evenkeel is installed, with %s ready", counted(int(own.Status.ReadyReplicas), "replica"))
+		s.report(OK, "Evenkeel is installed, with %s ready", view.Count(own.Status.ReadyReplicas, "replica"))
 	}
 	if release.Namespace = own.Namespace; len(values) > 0 {
 		s.report(Note, "This is what an upgrade to the values given would do")

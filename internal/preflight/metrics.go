@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
-	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/metricsapi"
+	"evenkeel.dev/evenkeel/internal/serving"
 )
 
 // delivery is how the values of Prometheus queries would reach an HPA.
@@ -25,9 +25,7 @@ type delivery struct {
 // delivery reports who holds the metrics APIs, of which a cluster has one each.
 func (c *check) delivery(ctx context.Context) delivery {
 	s, in := c.on(Metrics), c.install
-	ours := func(service kube.Key) bool {
-		return service.Namespace == in.Namespace && (service.Name == in.Name || service.Name == in.Name+"-external")
-	}
+	ours := serving.Install{Name: in.Name, Namespace: in.Namespace}.Is
 	var held []*metricsapi.Registration
 	d := delivery{api: plan.ViaAdapter}
 	d.adapter = s.unread("APIServices", c.each(ctx, metricsapi.APIServices.GroupVersion().WithKind("APIService"), func(object *unstructured.Unstructured) error {

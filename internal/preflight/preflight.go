@@ -160,10 +160,3 @@ func (c *check) scope() client.InNamespace {
 	}
 	return client.InNamespace(c.install.WatchNamespace)
 }
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -40,7 +40,7 @@ func (c *check) rollouts(ctx context.Context) {
 	}
 	switch {
 	case fine > 0:
-		s.report(OK, "%s would carry on with no pod restarted", counted(fine, "Rollout"))
+		s.report(OK, "%s would carry on with no pod restarted", view.Count(fine, "Rollout"))
 	case len(survey.rollouts) == 0:
 		s.report(OK, "There are no Rollouts")
 	}
@@ -117,7 +117,7 @@ func judgePlan(s subject, world plan.World, caughtUp bool) {
 			return
 		case plan.Scale:
 			if rs := action.ReplicaSet; action.To != rs.Desired {
-				s.report(Change, "Revision %d would go from %d to %s (%s)", rs.Revision, rs.Desired, counted(int(action.To), "pod"), task.Why)
+				s.report(Change, "Revision %d would go from %d to %s (%s)", rs.Revision, rs.Desired, view.Count(action.To, "pod"), task.Why)
 			}
 		case plan.Pin, plan.ScaleWorkload:
 			s.report(Change, "Evenkeel would %s (%s)", action, task.Why)

@@ -92,7 +92,7 @@ func (in Install) Locate(ctx context.Context) (Endpoint, error) {
 	var service corev1.Service
 	err := in.Client.Get(ctx, e.Service, &service)
 	if in.External != nil && (apierrors.IsNotFound(err) || (err == nil && service.Spec.ExternalName != in.External.Host)) {
-		err = in.Client.Apply(ctx, corev1apply.Service(e.Service.Name, e.Service.Namespace).WithOwnerReferences(e.OwnersToApply()...).
+		err = in.Client.Apply(ctx, corev1apply.Service(e.Service.Name, e.Service.Namespace).WithOwnerReferences(e.ownersToApply()...).
 			WithSpec(corev1apply.ServiceSpec().WithType(corev1.ServiceTypeExternalName).WithExternalName(in.External.Host)))
 	}
 	switch {
@@ -111,8 +111,8 @@ func (e Endpoint) Owns(owners []metav1.OwnerReference) bool {
 	return len(e.Owners) == 0 || slices.Contains(owners, e.Owners[0])
 }
 
-// OwnersToApply returns Owners in the form that a server-side apply takes.
-func (e Endpoint) OwnersToApply() (owners []*metav1apply.OwnerReferenceApplyConfiguration) {
+// ownersToApply returns Owners in the form that a server-side apply takes.
+func (e Endpoint) ownersToApply() (owners []*metav1apply.OwnerReferenceApplyConfiguration) {
 	for _, o := range e.Owners {
 		owners = append(owners, metav1apply.OwnerReference().WithAPIVersion(o.APIVersion).WithKind(o.Kind).WithName(o.Name).WithUID(o.UID))
 	}

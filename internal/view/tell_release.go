@@ -94,7 +94,7 @@ func (b *built) tellShares(s *story) {
 		if r.Revision == 0 {
 			name = "ReplicaSet " + r.Name
 		}
-		has := count(r.Ready, "ready pod")
+		has := Count(r.Ready, "ready pod")
 		if r.Ready != r.Desired {
 			has = fmt.Sprintf("%s, going to %d", has, r.Desired)
 		}
@@ -142,13 +142,13 @@ func (m RunMetric) progress() string {
 	if taken+m.Errors == 0 {
 		return "has no result yet"
 	}
-	text := "has taken " + count(taken, "measurement")
+	text := "has taken " + Count(taken, "measurement")
 	if m.Planned > 0 {
-		text = fmt.Sprintf("has taken %d of %s", taken, count(m.Planned, "measurement"))
+		text = fmt.Sprintf("has taken %d of %s", taken, Count(m.Planned, "measurement"))
 	}
 	text += ": " + m.Tally()
 	if m.Failed > 0 && m.FailureLimit >= m.Failed && !m.DryRun {
-		text += fmt.Sprintf("; %s would fail it", count(m.FailureLimit-m.Failed+1, "more failure"))
+		text += fmt.Sprintf("; %s would fail it", Count(m.FailureLimit-m.Failed+1, "more failure"))
 	}
 	for _, last := range slices.Backward(m.Measurements) {
 		switch {
@@ -174,7 +174,7 @@ func (m RunMetric) Tally() string {
 	}
 	add(m.Failed, fmt.Sprintf("%d failed", m.Failed))
 	add(m.Inconclusive, fmt.Sprintf("%d inconclusive", m.Inconclusive))
-	add(m.Errors, count(m.Errors, "error"))
+	add(m.Errors, Count(m.Errors, "error"))
 	return strings.Join(parts, ", ")
 }
 

@@ -65,7 +65,8 @@ func retime(text string, write func(time.Time) string) string {
 	})
 }
 
-func count(n int32, noun string) string {
+// Count reads like "1 pod" or "3 pods".
+func Count[N int | int32](n N, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
@@ -76,7 +77,7 @@ func pods(n int32) string {
 	if n == 0 {
 		return "no pods"
 	}
-	return count(n, "pod")
+	return Count(n, "pod")
 }
 
 // verb picks the form that agrees with a count.

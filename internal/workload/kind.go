@@ -41,7 +41,7 @@ func newKind(cluster *kube.Cluster, resource kube.Resource, keep func(*Object) b
 	scope := kube.Scope{Resource: resource.GroupVersionResource, Namespace: cluster.Namespace}
 	typeMeta := metav1.TypeMeta{APIVersion: resource.GroupVersion().String(), Kind: resource.Kind}
 	trim := func(meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec) *Object {
-		if o := newObject(typeMeta, meta, template); keep(o) {
+		if o := Of(typeMeta, meta, template); keep(o) {
 			return o
 		}
 		return nil

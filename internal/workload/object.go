@@ -34,7 +34,7 @@ type Object struct {
 	Pod *annotation.Pod
 	// Hold is set on a Deployment whose pods a Rollout runs, or is taking or giving back.
 	Hold *release.Hold
-	// Recreate is set by Decode on a Deployment with that strategy.
+	// Recreate says that a Deployment has that strategy. Decode sets it, but Of does not see the strategy.
 	Recreate bool
 }
 
@@ -71,7 +71,8 @@ func (o *Object) Reference() corev1.ObjectReference {
 	return corev1.ObjectReference{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, UID: o.UID}
 }
 
-func newObject(kind metav1.TypeMeta, meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec) *Object {
+// Of trims an object that is decoded already. template may be nil.
+func Of(kind metav1.TypeMeta, meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec) *Object {
 	o := &Object{
 		APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID,
 		Generation: meta.Generation, Deleting: meta.DeletionTimestamp != nil, Own: annotation.Ours(meta.Annotations),
@@ -136,7 +137,7 @@ func Decode(data []byte) (*Object, error) {
 	}
 	template := object.Spec.value.Template
 	spec := template.Spec.value
-	o := newObject(object.TypeMeta, &object.Metadata, &corev1.PodTemplateSpec{
+	o := Of(object.TypeMeta, &object.Metadata, &corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Annotations: template.Metadata.Annotations},
 		Spec:       corev1.PodSpec{Containers: widen(spec.Containers), InitContainers: widen(spec.InitContainers), Resources: spec.Resources},
 	})

@@ -54,7 +54,7 @@ func build(w World, held holdings, settings *annotation.Autoscaling, r record, s
 			return w.Workload.is(owner.APIVersion, owner.Kind, owner.Name)
 		})
 		hpa.OwnerReferences = append(hpa.OwnerReferences, others...)
-		if HasTolerance(hpa) && !HasTolerance(live) && (w.Memory.ToleranceDropped || live.Annotations[keyToleranceDropped] != "") {
+		if hasTolerance(hpa) && !hasTolerance(live) && (w.Memory.ToleranceDropped || live.Annotations[keyToleranceDropped] != "") {
 			hpa.Annotations[keyToleranceDropped] = "true"
 		}
 	}
@@ -81,8 +81,7 @@ func withDefaults(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior) *auto
 	}
 }
 
-// HasTolerance reports whether the HPA sets a tolerance in either direction.
-func HasTolerance(hpa *HPA) bool {
+func hasTolerance(hpa *HPA) bool {
 	b := hpa.Spec.Behavior
 	return b != nil && ((b.ScaleUp != nil && b.ScaleUp.Tolerance != nil) || (b.ScaleDown != nil && b.ScaleDown.Tolerance != nil))
 }

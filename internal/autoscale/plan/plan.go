@@ -94,7 +94,7 @@ func (p *Plan) settle(w World, previous *HPA) (*annotation.Autoscaling, record) 
 	if faults := annotation.CheckNamespace(namespace); faults.Fatal() || w.NamespaceUnknown {
 		// One typo on a namespace must not block every workload in it.
 		for i := range faults {
-			faults[i].Origin = "on the namespace"
+			faults[i].Origin = annotation.OnNamespace
 		}
 		p.tell(faults)
 		namespace = last.Namespace
@@ -104,16 +104,13 @@ func (p *Plan) settle(w World, previous *HPA) (*annotation.Autoscaling, record) 
 	})
 	p.tell(faults)
 	if w.Workload.TemplateIgnored {
-		p.warn(ReasonSuspect, TemplateIgnored)
+		p.warn(ReasonSuspect, "The autoscaling annotations on the pod template are ignored, because the workload has its own; keep them all in one place")
 	}
 	if settings == nil {
 		return last.settings(), last
 	}
 	return settings, record{Keys: settings.Resolved, Namespace: namespace}
 }
-
-// TemplateIgnored is the warning for Workload.TemplateIgnored.
-const TemplateIgnored = "The autoscaling annotations on the pod template are ignored, because the workload has its own; keep them all in one place"
 
 func (p *Plan) tell(faults annotation.Faults) {
 	for _, fault := range faults[:min(len(faults), maxFaultsTold)] {

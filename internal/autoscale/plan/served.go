@@ -19,9 +19,10 @@ const (
 	LabelHPA = "hpa"
 	// LabelQuery holds the query's name.
 	LabelQuery = "query-name"
-
-	adapterMetric = "prometheus-query"
 )
+
+// AdapterMetric is the metric that an HPA asks kube-metrics-adapter for instead.
+const AdapterMetric = "prometheus-query"
 
 // ID returns a label value that stands for an HPA within its namespace: its
 // name, unless that is too long for one.
@@ -36,7 +37,7 @@ func ID(hpaName string) string {
 func addQuery(hpa *HPA, query annotation.Query, api MetricsAPI) {
 	id := autoscalingv2.MetricIdentifier{Name: ServedMetric, Selector: &metav1.LabelSelector{MatchLabels: map[string]string{LabelQuery: query.Name}}}
 	if api == ViaAdapter {
-		id.Name = adapterMetric
+		id.Name = AdapterMetric
 		hpa.Annotations[adapterPrefix+query.Name] = query.PromQL
 	} else {
 		id.Selector.MatchLabels[LabelHPA] = ID(hpa.Name)

@@ -47,7 +47,7 @@ func (p *Plan) size(w World, previous *HPA) sizing {
 	}
 	load := p.gauge(w)
 	// A floor from before a restart stays until the query is known again.
-	inFallback := previous != nil && previous.Annotations[keyFallback] != ""
+	inFallback := previous != nil && InFallback(previous)
 	if settings.Fallback > 0 && load.unknown != "" && (load.overdue || inFallback) {
 		s.min, s.fallback = min(max(s.min, settings.Fallback), s.max), true
 		s.why = fmt.Sprintf("fallback while %s is unknown", load.unknown)

@@ -35,7 +35,7 @@ func summary(settings *annotation.Autoscaling, s sizing) string {
 // DescribeMetric returns a metric's name as users know it, and its target.
 func DescribeMetric(m autoscalingv2.MetricSpec) (string, autoscalingv2.MetricTarget) {
 	named := func(id autoscalingv2.MetricIdentifier) string {
-		if (id.Name == ServedMetric || id.Name == adapterMetric) && id.Selector != nil {
+		if (id.Name == ServedMetric || id.Name == AdapterMetric) && id.Selector != nil {
 			return id.Selector.MatchLabels[LabelQuery]
 		}
 		return id.Name

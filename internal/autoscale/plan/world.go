@@ -152,7 +152,7 @@ type Plan struct {
 // Done amends the plan once an action has succeeded. stored is the HPA that the server returned, if any.
 func (p *Plan) Done(now time.Time, action Action, stored *HPA) {
 	if stored != nil && !same(stored, action.To) {
-		dropped := HasTolerance(action.To) && !HasTolerance(stored) && action.To.Annotations[keyToleranceDropped] == ""
+		dropped := hasTolerance(action.To) && !hasTolerance(stored) && action.To.Annotations[keyToleranceDropped] == ""
 		if !dropped {
 			return // An admission policy rewrites HPAs. Another pass would only fight it.
 		}

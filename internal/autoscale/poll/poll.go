@@ -5,6 +5,7 @@ package poll
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -76,12 +77,7 @@ func New(servers map[string]Querier, interval time.Duration) *Poller {
 
 // Sources names the servers.
 func (p *Poller) Sources() annotation.Sources {
-	var names []string
-	for name := range p.sources {
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	return annotation.Sources{Names: names}
+	return annotation.Sources{Names: slices.Sorted(maps.Keys(p.sources))}
 }
 
 // OnChange sets, before Run, the handler for when a reading's level or problem changes.

@@ -46,7 +46,6 @@
  * @property {number} ready
  * @property {Autoscaling} [autoscaling]
  * @property {Release} [release]
- * @property {Share[]} [shares]
  */
 
 /**
@@ -101,12 +100,6 @@
  * @property {number} weight
  * @property {string} [since]
  * @property {string[]} [actions]
- */
-
-/**
- * @typedef {object} Share
- * @property {number} revision
- * @property {number} ready
  */
 
 /**

@@ -56,12 +56,7 @@ func Open(ctx context.Context, cluster *kube.Cluster, namespace, name string) (*
 }
 
 func follow[T any](ctx context.Context, m *Mirror, cache *kube.Cache[T]) *kube.Cache[T] {
-	cache.OnChange(func(kube.Change[T]) {
-		select {
-		case m.changed <- struct{}{}:
-		default:
-		}
-	})
+	cache.OnChange(func(kube.Change[T]) { kube.Signal(m.changed) })
 	m.all = append(m.all, cache)
 	go cache.Run(ctx)
 	return cache
