@@ -259,3 +259,18 @@ func TestSMIQuantitiesAreKept(t *testing.T) {
 		t.Errorf("%d writes, Read = %+v", len(changes), c.read(t))
 	}
 }
+
+func TestAnUnreadableSMIWeightIsReplaced(t *testing.T) {
+	for _, weight := range []string{"1e-999", "0e999", "none", "-5"} {
+		c := named(t, "smi")
+		c.route(t, c.want(0, false))
+		before := c.String()
+		c.objects["TrafficSplit shop-ns/web"].List("spec", "backends")[0]["weight"] = weight
+		if got := c.read(t).Canary; got != 0 {
+			t.Errorf("%s reads as %d", weight, got)
+		}
+		if c.route(t, c.want(0, false)); c.String() != before {
+			t.Errorf("%s is not replaced:\n%s", weight, c)
+		}
+	}
+}

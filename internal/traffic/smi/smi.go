@@ -3,6 +3,7 @@ package smi
 
 import (
 	"cmp"
+	"regexp"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -26,13 +27,14 @@ func (Router) Read(d *traffic.Draft, t traffic.Target) traffic.Carried {
 	var split traffic.Split
 	canary, stable := t.Services()
 	for _, backend := range object.List("spec", "backends") {
+		weight, _ := milliWeight(backend) // What cannot be read is about to be replaced.
 		switch backend.Text("service") {
 		case canary:
-			split.Canary += milliWeight(backend)
+			split.Canary += weight
 		case stable:
-			split.Stable += milliWeight(backend)
+			split.Stable += weight
 		default:
-			split.Experiments += milliWeight(backend)
+			split.Experiments += weight
 		}
 	}
 	var carried traffic.Carried
@@ -54,7 +56,7 @@ func (Router) Route(d *traffic.Draft, t traffic.Target, want traffic.Routing) {
 		add := func(service string, weight int32) {
 			backend := traffic.Object{"service": service, "weight": weight}
 			for _, old := range object.List("spec", "backends") {
-				if old.Text("service") == service && old.Has("weight") && milliWeight(old) == 1000*int64(weight) {
+				if had, readable := milliWeight(old); old.Text("service") == service && readable && had == 1000*int64(weight) {
 					backend = old // It may be spelled as a quantity.
 				}
 			}
@@ -76,10 +78,19 @@ func reference(t traffic.Target) traffic.Ref {
 	return TrafficSplit.At(t.Namespace, cmp.Or(t.Spec.SMI.TrafficSplitName, t.Name))
 }
 
+// longExponent matches a quantity like 1e-999999999, which takes minutes to parse.
+var longExponent = regexp.MustCompile(`[eE][+-]?[0-9]{3}`)
+
 // milliWeight reads a weight in thousandths. In v1alpha1 it may be a quantity, such as 500m.
-func milliWeight(backend traffic.Object) int64 {
-	if quantity, err := resource.ParseQuantity(backend.Text("weight")); err == nil {
-		return max(quantity.MilliValue(), 0)
+func milliWeight(backend traffic.Object) (weight int64, readable bool) {
+	text := backend.Text("weight")
+	if text == "" {
+		whole := backend.Int(-1, "weight")
+		return 1000 * max(whole, 0), whole >= 0
 	}
-	return 1000 * max(backend.Int(0, "weight"), 0)
+	if longExponent.MatchString(text) {
+		return 0, false
+	}
+	quantity, err := resource.ParseQuantity(text)
+	return max(quantity.MilliValue(), 0), err == nil && quantity.Sign() >= 0
 }
