@@ -83,7 +83,7 @@ func (t *term) report(ctx context.Context, d *appsv1.Deployment, p plan.Plan, er
 		return 0, nil
 	case apierrors.IsNotFound(err), apierrors.IsAlreadyExists(err):
 		return time.Second, nil // Someone else was quicker.
-	case apierrors.IsForbidden(err), apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
+	case kube.Refused(err):
 		p.Standing, p.Wake = append(p.Standing, plan.Notice{Reason: plan.ReasonRefused, Message: "Cannot " + err.Error(), Warning: true}), refusedRetry
 	case err != nil:
 		return 0, err

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/traffic"
 )
 
@@ -114,7 +115,7 @@ func (p *pass) watchFor(change traffic.Change) (*watch, error) {
 // explain turns a refusal that only a user can lift into a Problem.
 func (p *pass) explain(err error, verb string, ref traffic.Ref) error {
 	switch {
-	case apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err):
+	case kube.Refused(err):
 		p.retryLater()
 		return traffic.Problemf("the API server refuses to %s %s: %v", verb, ref, err)
 	case apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err): // The watch is behind, as in any other conflict.
