@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"regexp"
 
+	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 )
@@ -59,4 +60,15 @@ func adviseOnRights(err error) error {
 		return fmt.Errorf("%s may not %s %s across the cluster; name a namespace with -n, or ask an administrator for that right", user, verb, resource)
 	}
 	return fmt.Errorf("%s may not %s %s in namespace %s; ask an administrator for that right, or choose another with -n", user, verb, resource, namespace)
+}
+
+// talking wraps a command that talks to a cluster, so that any failure is one line with the next step.
+func talking(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		err := run(cmd, args)
+		if _, misused := errors.AsType[misuse](err); err == nil || misused || errors.Is(err, errReported) {
+			return err
+		}
+		return errors.New(clean(advise(err).Error()))
+	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -109,13 +110,9 @@ func shellWord(text string) string {
 	return text
 }
 
-// talking wraps a command that talks to a cluster, so that any failure is one line with the next step.
-func talking(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		err := run(cmd, args)
-		if _, misused := errors.AsType[misuse](err); err == nil || misused || errors.Is(err, errReported) {
-			return err
-		}
-		return errors.New(clean(advise(err).Error()))
-	}
+func writeJSON[T any](out io.Writer, value T) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }

@@ -1,19 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/view"
 )
 
@@ -115,98 +109,4 @@ func present[T any](cmd *cobra.Command, c *statusCommand, sc *scene, get func() 
 		return nil
 	}
 	return err
-}
-
-// follow calls look now, soon after each change, and now and then for what is not watched. It ends when look is done.
-func follow(ctx context.Context, source *view.Source, look func() (done bool, err error)) error {
-	const breath, idle = 200 * time.Millisecond, 2 * time.Second
-	changed := make(chan struct{}, 1)
-	defer source.OnChange(func(view.ID) { kube.Signal(changed) })()
-	for {
-		if done, err := look(); done || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-changed:
-			time.Sleep(breath)
-		case <-time.After(idle):
-		}
-	}
-}
-
-func layoutTable(p *page, all []view.Summary, withNamespace bool) {
-	header := []cell{}
-	for _, title := range []string{"NAMESPACE", "WORKLOAD", "STATE", "READY", "BOUNDS", "LOAD", "RELEASE", "NOTE"} {
-		header = append(header, bold.of("%s", title))
-	}
-	rows := [][]cell{header}
-	for _, s := range all {
-		note := plain.of("%s", s.Headline)
-		if s.Problem {
-			note = red.of("! %s", s.Headline)
-		}
-		rows = append(rows, []cell{
-			plain.of("%s", s.Namespace), plain.of("%s", s.ID), stateCell(s.State), plain.of("%d/%d", s.Ready, s.Desired),
-			boundsCell(s.Autoscaling), loadCell(s.Autoscaling), releaseCell(s.Release), note,
-		})
-	}
-	for i := range rows {
-		if !withNamespace {
-			rows[i] = rows[i][1:]
-		}
-	}
-	p.table("", rows)
-}
-
-func stateCell(state view.State) cell {
-	inks := map[view.State]ink{view.Degraded: red, view.Paused: yellow, view.Progressing: cyan, view.Scaling: cyan, view.Asleep: blue, view.Healthy: green}
-	return inks[state].of("%s", state)
-}
-
-func boundsCell(a *view.Autoscaling) cell {
-	switch {
-	case a == nil || a.HPA == "":
-		return faint.of("-")
-	case a.Min == a.Max:
-		return plain.of("%d", a.Max)
-	}
-	return plain.of("%d-%d", a.Min, a.Max)
-}
-
-// loadCell shows the metric that is furthest above its target.
-func loadCell(a *view.Autoscaling) cell {
-	if a == nil || len(a.Metrics) == 0 {
-		return faint.of("-")
-	}
-	pressure := func(m view.Metric) float64 {
-		if m.Current == nil {
-			return -1
-		}
-		return *m.Current / m.Target
-	}
-	text := metricText(slices.MaxFunc(a.Metrics, func(x, y view.Metric) int { return cmp.Compare(pressure(x), pressure(y)) }))
-	if more := len(a.Metrics) - 1; more > 0 {
-		text += fmt.Sprintf(" +%d", more)
-	}
-	return plain.of("%s", text)
-}
-
-func metricText(m view.Metric) string {
-	return fmt.Sprintf("%s %s/%s", m.Name, cmp.Or(strings.TrimSuffix(m.CurrentText, " a pod"), "?"), strings.TrimSuffix(m.TargetText, " a pod"))
-}
-
-func releaseCell(r *view.Release) cell {
-	switch {
-	case r == nil || r.Revision == 0:
-		return faint.of("-")
-	case r.Aborted:
-		return plain.of("#%d aborted", r.Revision)
-	case r.Step > 0:
-		return plain.of("#%d at %d%%, step %d/%d", r.Revision, r.Weight, r.Step, r.Steps)
-	case r.Updating:
-		return plain.of("#%d at %d%%", r.Revision, r.Weight)
-	}
-	return plain.of("#%d", r.Revision)
 }

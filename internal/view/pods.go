@@ -15,8 +15,6 @@ import (
 	"evenkeel.dev/evenkeel/internal/rollout/plan"
 )
 
-const maxEvents = 50
-
 // pod is a pod as it is shown, and as the planner takes it.
 type pod struct {
 	Pod
@@ -100,39 +98,3 @@ func trimPod(p *corev1.Pod) *failure {
 }
 
 const podTerminating = "Terminating"
-
-func readEvents(ctx context.Context, cluster *kube.Cluster, f *facts) (events []Event, err error) {
-	uids, names := []string{string(f.self.UID)}, []string{f.id.Name}
-	if f.release != nil {
-		uids = append(uids, string(f.release.UID))
-	}
-	for _, hpa := range f.hpas {
-		uids, names = append(uids, string(hpa.UID)), append(names, hpa.Name)
-	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		var list corev1.EventList
-		if err := cluster.Client.List(ctx, &list, client.InNamespace(f.id.Namespace), client.MatchingFields{"involvedObject.name": name}); err != nil {
-			return nil, err
-		}
-		// Their names sort by age, which orders those of one second.
-		for _, e := range slices.Backward(list.Items) {
-			if slices.Contains(uids, string(e.InvolvedObject.UID)) {
-				events = append(events, describeEvent(&e))
-			}
-		}
-	}
-	slices.SortStableFunc(events, func(a, b Event) int { return b.At.Compare(a.At) })
-	return events[:min(len(events), maxEvents)], nil
-}
-
-func describeEvent(e *corev1.Event) Event {
-	shown := Event{
-		At: cmp.Or(e.LastTimestamp.Time, e.EventTime.Time, e.CreationTimestamp.Time), Kind: e.InvolvedObject.Kind,
-		Reason: e.Reason, Message: e.Message, Warning: e.Type == corev1.EventTypeWarning, Count: max(e.Count, 1),
-	}
-	if e.Series != nil {
-		shown.At, shown.Count = e.Series.LastObservedTime.Time, e.Series.Count
-	}
-	return shown
-}

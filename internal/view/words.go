@@ -104,37 +104,3 @@ func decimal(n float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(n, 'g', 3, 64), 64) // It reads what it wrote.
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
-
-// ended gives text one full stop.
-func ended(text string) string {
-	if text = strings.TrimSpace(text); strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
-		return text
-	}
-	return text + "."
-}
-
-// story collects the sentences of an explanation.
-type story struct {
-	topic     Topic
-	sentences []Sentence
-}
-
-func (s *story) say(format string, args ...any) {
-	s.sentences = append(s.sentences, Sentence{Topic: s.topic, Text: ended(fmt.Sprintf(format, args...))})
-}
-
-func (s *story) warn(format string, args ...any) {
-	s.say(format, args...)
-	s.sentences[len(s.sentences)-1].Warning = true
-}
-
-// offer adds a command to the last sentence.
-func (s *story) offer(line, effect string) {
-	last := &s.sentences[len(s.sentences)-1]
-	last.Commands = append(last.Commands, Command{Line: line, Effect: effect})
-}
-
-// command returns a command line about the workload, such as "evenkeel promote deployment/web --full -n shop".
-func (f *facts) command(start string, flags ...string) string {
-	return strings.Join(append(append([]string{start, f.id.String()}, flags...), "-n", f.id.Namespace), " ")
-}

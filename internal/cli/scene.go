@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/kube"
+	"evenkeel.dev/evenkeel/internal/view"
+)
+
+// scene is a cluster that is being followed.
+type scene struct {
+	*view.Source
+	namespace  string
+	everywhere bool
+	hasCRDs    bool
+}
+
+func (s *selection) open(ctx context.Context) (*scene, error) {
+	cluster, namespace, err := s.connect(s.everywhere)
+	if err != nil {
+		return nil, err
+	}
+	source, err := view.Open(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	_, hasCRDs := cluster.Catalog.Lookup(v1alpha1.RolloutResource.GroupResource())
+	return &scene{source, namespace, s.everywhere, hasCRDs}, nil
+}
+
+func (s *scene) where() string { return where(s.namespace, s.everywhere) }
+
+func where(namespace string, everywhere bool) string {
+	if everywhere {
+		return "any namespace"
+	}
+	return "namespace " + namespace
+}
+
+// matching returns the summaries with these labels. A nil selector matches all.
+func (s *scene) matching(selector labels.Selector) []view.Summary {
+	return slices.DeleteFunc(s.Summaries(), func(row view.Summary) bool {
+		return selector != nil && !selector.Matches(labels.Set(s.Labels(row.ID)))
+	})
+}
+
+// resolve finds the one workload that a reference means.
+func (s *scene) resolve(cmd *cobra.Command, ref reference) (view.ID, error) {
+	found := s.Named(s.namespace, ref.name)
+	if ref.kind != "" {
+		kind, err := s.kindOf(ref.kind)
+		if err != nil {
+			return view.ID{}, err
+		}
+		id := view.ID{Kind: kind, Namespace: s.namespace, Name: ref.name}
+		if kind == v1alpha1.RolloutKind.Kind {
+			id = s.OfRollout(s.namespace, ref.name)
+		}
+		if found = nil; s.Exists(id) {
+			found = []view.ID{id}
+		}
+	}
+	switch len(found) {
+	case 0:
+		return view.ID{}, s.missing(cmd, ref)
+	case 1:
+		return found[0], nil
+	}
+	return view.ID{}, fmt.Errorf("%s may be %s or %s; name the one you mean", ref.name, found[0], found[1])
+}
+
+func (s *scene) kindOf(word string) (string, error) {
+	var names []string
+	bare, _, _ := strings.Cut(word, ".")
+	for _, kind := range s.Kinds() {
+		if strings.EqualFold(bare, kind.Kind) || strings.EqualFold(bare, kind.Resource) {
+			return kind.Kind, nil
+		}
+		names = append(names, strings.ToLower(kind.Kind))
+	}
+	if word == v1alpha1.RolloutKind.Kind {
+		return "", errNoCRDs
+	}
+	return "", fmt.Errorf("%q is not a kind of workload in this cluster; use one of: %s", word, strings.Join(names, ", "))
+}
+
+func (s *scene) missing(cmd *cobra.Command, ref reference) error {
+	if gaps := s.Gaps(); len(gaps) > 0 {
+		return fmt.Errorf("found no %s in %s. %s Ask an administrator for that right, or check the name", ref, s.where(), gaps[0])
+	}
+	for _, row := range s.Summaries() {
+		if row.Name == ref.name || resembles(row.Name, ref.name) {
+			return fmt.Errorf("there is no %s in %s; did you mean %s?", ref, s.where(), row.ID)
+		}
+	}
+	return notFound(cmd, ref, s.namespace)
+}
+
+func notFound(cmd *cobra.Command, ref reference, namespace string) error {
+	return fmt.Errorf("there is no %s in namespace %s; see what there is with: %s", ref, namespace, typed(cmd, "evenkeel status -A"))
+}
+
+// resembles reports whether two names differ only in two neighbouring letters, at most.
+func resembles(a, b string) bool {
+	longest := max(len(a), len(b))
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return max(len(a), len(b)) <= min(2, longest-1)
+}
+
+// follow calls look now, soon after each change, and now and then for what is not watched. It ends when look is done.
+func follow(ctx context.Context, source *view.Source, look func() (done bool, err error)) error {
+	const breath, idle = 200 * time.Millisecond, 2 * time.Second
+	changed := make(chan struct{}, 1)
+	defer source.OnChange(func(view.ID) { kube.Signal(changed) })()
+	for {
+		if done, err := look(); done || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-changed:
+			time.Sleep(breath)
+		case <-time.After(idle):
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"evenkeel.dev/evenkeel/internal/view"
+)
+
+// vigil is the wait for one workload.
+type vigil struct {
+	id    view.ID
+	image string
+	// revision is the one that is waited for, once that is known.
+	revision int64
+	last     view.Summary
+	done     bool
+	// state is how things have stood since stateAt, and said is the last state printed.
+	state, said string
+	stateAt     time.Duration
+}
+
+// look prints what has changed, and returns an error if the release has failed.
+func (v *vigil) look(ctx context.Context, sc *scene, out io.Writer, elapsed time.Duration) error {
+	if v.done {
+		return nil
+	}
+	say := func(text string) error {
+		if text != v.state {
+			v.state, v.stateAt = text, elapsed
+		}
+		// The controller's own turns take a moment, and are news only if they last.
+		fleeting := strings.Contains(text, ", waiting for the controller to") || strings.HasSuffix(text, "to settle")
+		if text == v.said || (fleeting && v.said != "" && elapsed-v.stateAt < 3*time.Second) {
+			return nil
+		}
+		v.said = text
+		_, err := fmt.Fprintf(out, "%6s  %s: %s\n", view.Brief(elapsed), v.id, clean(text))
+		return err
+	}
+	if outage := sc.Err(); outage != nil {
+		return say(advise(outage).Error())
+	}
+	summary, found := sc.Summary(v.id)
+	switch {
+	case !sc.Exists(v.id):
+		return errors.New("it was deleted")
+	case !found || summary.Release == nil:
+		return noRelease(sc)
+	}
+	v.last = summary
+	text, err := v.judge(summary.Release)
+	if err != nil {
+		return fmt.Errorf("%w%s", err, trouble(ctx, sc, v.id))
+	}
+	return say(text)
+}
+
+func noRelease(sc *scene) error {
+	if gaps := sc.Gaps(); len(gaps) > 0 {
+		return fmt.Errorf("its release cannot be seen. %s Ask an administrator for that right", gaps[0])
+	}
+	return errors.New("it has no release to wait for; annotate it with release.evenkeel.dev/steps, or use kubectl rollout status")
+}
+
+func (v *vigil) judge(r *view.Release) (string, error) {
+	switch {
+	case v.revision == 0 && v.image != "" && !slices.Contains(r.Images, v.image):
+		return "waiting for its pod template to get the image " + v.image, nil
+	case r.Failure != "" && (!r.Current || v.revision == 0 || v.revision == r.Revision):
+		return "", errors.New(r.Failure)
+	case !r.Current:
+		return "waiting for " + r.Waiting, nil
+	case v.revision != 0 && v.revision != r.Revision:
+		return "", fmt.Errorf("revision %d was replaced by revision %d before it was healthy", v.revision, r.Revision)
+	}
+	v.revision = r.Revision
+	text := fmt.Sprintf("revision %d", r.Revision)
+	switch {
+	case r.Phase == string(view.Healthy):
+		v.done = true
+		return text + " is healthy", nil
+	case r.Step > 0:
+		text += fmt.Sprintf(" is at step %d of %d with %d%% of the traffic, waiting for ", r.Step, r.Steps, r.Weight)
+	case r.Updating:
+		text += fmt.Sprintf(" has %d%% of the traffic, waiting for ", r.Weight)
+	default:
+		text += " is promoted, waiting for "
+	}
+	return text + r.Waiting, nil
+}
+
+// trouble adds to a failure what is wrong with a pod, or what keeps a Deployment from getting its Rollout.
+func trouble(ctx context.Context, sc *scene, id view.ID) string {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	detail, err := sc.Detail(ctx, id)
+	if err != nil || detail.Release == nil {
+		return ""
+	}
+	for _, revision := range detail.Revisions {
+		for _, pod := range revision.Pods {
+			if pod.Failing && revision.Ready < revision.Desired {
+				return strings.TrimSuffix(fmt.Sprintf("; pod %s is failing with %s: %s", pod.Name, pod.Status, pod.Message), ": ")
+			}
+		}
+	}
+	if last := detail.Explanation[len(detail.Explanation)-1]; last.Warning && !detail.Release.Current && detail.Release.Failure == "" {
+		return ". " + last.Text
+	}
+	return ""
+}

@@ -1,0 +1,73 @@
+package workload
+
+import (
+	"errors"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/json"
+)
+
+// lenient decodes a part that a custom resource may use for something else.
+type lenient[T any] struct{ value T }
+
+func (l *lenient[T]) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, &l.value) != nil {
+		l.value = *new(T)
+	}
+	return nil
+}
+
+// container leaves out the bulk of a container, and so its faults too.
+type container struct {
+	Name          string                         `json:"name"`
+	Resources     corev1.ResourceRequirements    `json:"resources"`
+	RestartPolicy *corev1.ContainerRestartPolicy `json:"restartPolicy"`
+}
+
+type podSpec struct {
+	Containers     []container                  `json:"containers"`
+	InitContainers []container                  `json:"initContainers"`
+	Resources      *corev1.ResourceRequirements `json:"resources"`
+}
+
+// Decode reads an object of any kind. A pod template is taken from spec.template if one is there.
+func Decode(data []byte) (*Object, error) {
+	var object struct {
+		metav1.TypeMeta
+		Metadata metav1.ObjectMeta `json:"metadata"`
+		Spec     lenient[struct {
+			Strategy lenient[appsv1.DeploymentStrategy] `json:"strategy"`
+			Template struct {
+				Metadata struct {
+					Annotations map[string]string `json:"annotations"`
+				} `json:"metadata"`
+				Spec lenient[podSpec] `json:"spec"`
+			} `json:"template"`
+		}] `json:"spec"`
+	}
+	if err := json.Unmarshal(data, &object); err != nil {
+		return nil, fmt.Errorf("decode the object: %w", err)
+	}
+	if object.Kind == "" {
+		return nil, errors.New("decode the object: it has no kind")
+	}
+	template := object.Spec.value.Template
+	spec := template.Spec.value
+	o := Of(object.TypeMeta, &object.Metadata, &corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Annotations: template.Metadata.Annotations},
+		Spec:       corev1.PodSpec{Containers: widen(spec.Containers), InitContainers: widen(spec.InitContainers), Resources: spec.Resources},
+	})
+	o.Recreate = object.Spec.value.Strategy.value.Type == appsv1.RecreateDeploymentStrategyType
+	return o, nil
+}
+
+func widen(containers []container) []corev1.Container {
+	whole := make([]corev1.Container, len(containers))
+	for i, c := range containers {
+		whole[i] = corev1.Container{Name: c.Name, Resources: c.Resources, RestartPolicy: c.RestartPolicy}
+	}
+	return whole
+}
