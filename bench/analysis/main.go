@@ -8,7 +8,6 @@ import (
 	"flag"
 	"fmt"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -44,11 +43,7 @@ func main() {
 	flag.IntVar(&b.stuck, "stuck", 50, "further runs whose provider never answers")
 	flag.IntVar(&b.count, "count", 12, "measurements in each run")
 	flag.DurationVar(&b.interval, "interval", 10*time.Second, "time between a run's measurements")
-	flag.Parse()
-	if err := b.run(context.Background()); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
+	measure.Main(b.run)
 }
 
 func (b *bench) run(ctx context.Context) (err error) {

@@ -7,11 +7,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"os"
-	"os/signal"
-	"slices"
-	"strings"
 	"time"
 
 	"evenkeel.dev/evenkeel/bench/measure"
@@ -22,20 +18,12 @@ var (
 	deployments = flag.Int("deployments", 5000, "Deployments in the cluster")
 	annotated   = flag.Int("annotated", 1000, "how many of them are autoscaled")
 	rest        = flag.Duration("rest", time.Minute, "how long to watch the operator at rest")
-	only        = flag.String("only", "cpu,prometheus", "the parts to run")
+	only        = measure.Only("the parts to run", "cpu", "prometheus")
 	keda        = flag.String("keda", os.Getenv("KEDA_OPERATOR"), "path of KEDA's operator, to measure beside Evenkeel")
 	kedaCRDs    = flag.String("keda-crds", os.Getenv("KEDA_CRDS"), "file or folder of KEDA's CRDs")
 )
 
-func main() {
-	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx)
-	stop()
-	if err != nil {
-		log.Fatal(err)
-	}
-}
+func main() { measure.Main(run) }
 
 func run(ctx context.Context) error {
 	if *keda != "" {
@@ -51,7 +39,7 @@ func run(ctx context.Context) error {
 		name, metric string
 		run          func(context.Context, *measure.Report) error
 	}{{"cpu", "CPU", onCPU}, {"prometheus", "a Prometheus query each", onPrometheus}} {
-		if !slices.Contains(strings.Split(*only, ","), part.name) {
+		if !only.Any(part.name) {
 			continue
 		}
 		report.Title(fmt.Sprintf("%d of %d Deployments, scaled on %s", *annotated, *deployments, part.metric))

@@ -9,11 +9,6 @@ import (
 	"sync"
 	"time"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-
 	"evenkeel.dev/evenkeel/test/harness"
 )
 
@@ -42,32 +37,17 @@ subjects: [{kind: ServiceAccount, namespace: %[1]s, name: %[1]s}]
 // Peer gives a peer an account that the audit log tells apart.
 func Peer(ctx context.Context, cluster *harness.Cluster, spec PeerSpec) (*Contender, error) {
 	kubeconfig := filepath.Join(cluster.Dir, spec.Namespace+".kubeconfig")
-	if err := signIn(ctx, cluster, spec.Namespace, kubeconfig); err != nil {
+	if err := cluster.TryApply(ctx, spec.Namespace, fmt.Sprintf(peerAccount, spec.Namespace)); err != nil {
 		return nil, fmt.Errorf("make an account for %s: %w", spec.Name, err)
 	}
+	user, err := cluster.SignIn(ctx, spec.Namespace, spec.Namespace, kubeconfig)
+	if err != nil {
+		return nil, err
+	}
 	return &Contender{
-		Name: spec.Name, cluster: cluster, user: fmt.Sprintf("system:serviceaccount:%[1]s:%[1]s", spec.Namespace),
+		Name: spec.Name, cluster: cluster, user: user,
 		start: func(ctx context.Context) (*Running, error) { return spec.run(ctx, cluster.Dir, kubeconfig) },
 	}, nil
-}
-
-func signIn(ctx context.Context, cluster *harness.Cluster, namespace, kubeconfig string) error {
-	if err := cluster.TryApply(ctx, namespace, fmt.Sprintf(peerAccount, namespace)); err != nil {
-		return err
-	}
-	token, err := cluster.Clientset.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, namespace,
-		&authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 3600))}}, metav1.CreateOptions{})
-	if err != nil {
-		return err
-	}
-	config, err := clientcmd.LoadFromFile(cluster.Kubeconfig)
-	if err != nil {
-		return err
-	}
-	for name := range config.AuthInfos {
-		config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: token.Status.Token}
-	}
-	return clientcmd.WriteToFile(*config, kubeconfig)
 }
 
 func (s PeerSpec) run(ctx context.Context, dir, kubeconfig string) (*Running, error) {

@@ -49,13 +49,13 @@ func (s *stage) compareFleets(ctx context.Context) error {
 		return err
 	}
 	base := measure.Column[restCost]{Name: "before", Figures: columns[0].Figures}
-	if wanted("unrelated") {
+	if only.Any("unrelated") {
 		s.report.Title(fmt.Sprintf("Evenkeel, with %d unrelated Pods, Services, ReplicaSets and Secrets added", *unrelated))
 		if err := s.grow(ctx, "unrelated", base, s.seedUnrelated, restRows(1.1, 0)); err != nil {
 			return err
 		}
 	}
-	if !wanted("tenfold") {
+	if !only.Any("tenfold") {
 		return nil
 	}
 	s.report.Title(fmt.Sprintf("Evenkeel, with the fleet grown to %d Rollouts", 10**fleetSize))

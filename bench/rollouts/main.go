@@ -6,11 +6,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"log"
 	"os"
-	"os/signal"
-	"slices"
-	"strings"
 	"time"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -24,27 +20,12 @@ var (
 	unrelated = flag.Int("unrelated", 10000, "unrelated Pods, Services, ReplicaSets and Secrets, of each")
 	atOnce    = flag.Int("releases", 100, "releases at once")
 	rest      = flag.Duration("rest", 45*time.Second, "how long to watch a controller at rest")
-	only      = flag.String("only", "releases,fleet,unrelated,tenfold", "the parts to run; the last two include fleet")
+	only      = measure.Only("the parts to run; the last two include fleet", "releases", "fleet", "unrelated", "tenfold")
 )
 
-func wanted(parts ...string) bool {
-	return slices.ContainsFunc(strings.Split(*only, ","), func(part string) bool { return slices.Contains(parts, strings.TrimSpace(part)) })
-}
-
-func main() {
-	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx)
-	stop()
-	if err != nil {
-		log.Fatal(err)
-	}
-}
+func main() { measure.Main(run) }
 
 func run(ctx context.Context) error {
-	if !wanted("releases", "fleet", "unrelated", "tenfold") {
-		return fmt.Errorf("-only %s names no part", *only)
-	}
 	if *argo != "" {
 		if err := harness.Isolate(); err != nil {
 			return err
@@ -54,12 +35,12 @@ func run(ctx context.Context) error {
 		return err
 	}
 	report := &measure.Report{}
-	if wanted("releases") {
+	if only.Any("releases") {
 		if err := onStage(ctx, report, (*stage).compareReleases); err != nil {
 			return err
 		}
 	}
-	if wanted("fleet", "unrelated", "tenfold") {
+	if only.Any("fleet", "unrelated", "tenfold") {
 		if err := onStage(ctx, report, (*stage).compareFleets); err != nil {
 			return err
 		}

@@ -72,11 +72,13 @@ func (s *stage) releaseAll(ctx context.Context, c *measure.Contender, from, to s
 		return cost, err
 	}
 	after, usageErr := measure.UsageOf(process.PID)
+	profileErr := <-profiled
+	process.Stop() // It sends the Events that it has held back.
 	writes, writesErr := c.Writes(mark)
 	cost.writes, cost.cpuMillis = float64(len(writes))/float64(*atOnce), 1000*(after.CPU-before.CPU).Seconds()/float64(*atOnce)
 	cost.byKind = map[string]int{}
 	for _, write := range writes {
 		cost.byKind[write.Resource]++
 	}
-	return cost, errors.Join(usageErr, writesErr, <-profiled)
+	return cost, errors.Join(usageErr, writesErr, profileErr)
 }

@@ -10,11 +10,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/deploy"
@@ -76,7 +72,9 @@ func (c *Cluster) Install(ctx context.Context, in Install) (*Operator, error) {
 		return nil, err
 	}
 	pod := deployment.Spec.Template.Spec
-	return o, errors.Join(o.signIn(ctx, pod.ServiceAccountName), o.imitate(ctx, pod))
+	o.Kubeconfig = filepath.Join(o.dir, "kubeconfig")
+	o.User, err = c.SignIn(ctx, o.Namespace, pod.ServiceAccountName, o.Kubeconfig)
+	return o, errors.Join(err, o.imitate(ctx, pod))
 }
 
 // Run installs the chart and starts one replica, which is all that most tests need.
@@ -95,23 +93,6 @@ func (c *Cluster) applyRelease(ctx context.Context, release deploy.Release) erro
 	}
 	namespace := fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {pod-security.kubernetes.io/enforce: restricted}}}\n", release.Namespace)
 	return c.TryApply(ctx, release.Namespace, namespace+manifests)
-}
-
-func (o *Operator) signIn(ctx context.Context, account string) error {
-	token, err := o.cluster.Clientset.CoreV1().ServiceAccounts(o.Namespace).CreateToken(ctx, account,
-		&authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 3600))}}, metav1.CreateOptions{})
-	if err != nil {
-		return fmt.Errorf("get a token for %s: %w", account, err)
-	}
-	config, err := clientcmd.LoadFromFile(o.cluster.Kubeconfig)
-	if err != nil {
-		return err
-	}
-	for name := range config.AuthInfos {
-		config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: token.Status.Token}
-	}
-	o.User, o.Kubeconfig = fmt.Sprintf("system:serviceaccount:%s:%s", o.Namespace, account), filepath.Join(o.dir, "kubeconfig")
-	return clientcmd.WriteToFile(*config, o.Kubeconfig)
 }
 
 // imitate takes the container's arguments and environment, with its ConfigMaps mounted under o.dir.
