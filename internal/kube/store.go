@@ -11,15 +11,19 @@ import (
 
 // item carries a trimmed value through client-go's reflector, which insists on
 // API objects. Trimming before the reflector means that not even the first
-// listing holds whole objects.
+// listing holds whole objects. That holds an item for each, so items are small.
 type item[T any] struct {
-	metav1.ObjectMeta
-	value *T
+	key     Key
+	version string
+	value   *T
 }
 
 func newItem[T any](object metav1.Object, value *T) *item[T] {
-	meta := metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName(), ResourceVersion: object.GetResourceVersion()}
-	return &item[T]{ObjectMeta: meta, value: value}
+	return &item[T]{key: keyOf(object), version: object.GetResourceVersion(), value: value}
+}
+
+func (i *item[T]) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Namespace: i.key.Namespace, Name: i.key.Name, ResourceVersion: i.version}
 }
 
 func (*item[T]) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
@@ -38,18 +42,18 @@ func (s *store[T]) put(object any, exists bool) error {
 	if !ok {
 		return fmt.Errorf("unexpected %T in the watch of %s", object, s.name)
 	}
-	c, change := (*Cache[T])(s), Change[T]{Key: keyOf(it)}
+	c, change := (*Cache[T])(s), Change[T]{Key: it.key}
 	if exists {
 		change.New = it.value
 	}
 	c.update(func() []Change[T] {
-		c.watched = it.ResourceVersion
+		c.watched = it.version
 		if written, found := c.ahead[change.Key]; found {
-			if newer(written, it.ResourceVersion) {
+			if newer(written, it.version) {
 				return nil
 			}
 			delete(c.ahead, change.Key)
-			if written == it.ResourceVersion && exists {
+			if written == it.version && exists {
 				return nil
 			}
 		}
@@ -66,7 +70,7 @@ func (s *store[T]) Replace(objects []any, version string) error {
 			return fmt.Errorf("unexpected %T in the list of %s", object, s.name)
 		}
 		if it.value != nil {
-			listed[keyOf(it)] = it.value
+			listed[it.key] = it.value
 		}
 	}
 	c := (*Cache[T])(s)
