@@ -20,13 +20,9 @@ import (
 // its type comes back invalid, with as much as could be read, so that it still
 // scales and can be aborted. It fails only for unreadable metadata or status.
 func DecodeRollout(data []byte) (*Rollout, error) {
-	if ro, ok := decodeQuickly(data); ok {
-		return NewRollout(ro), nil
-	}
-	var whole v1alpha1.Rollout
-	cause := unmarshal(data, &whole)
+	whole, cause := decodeWhole(data)
 	if cause == nil {
-		return NewRollout(&whole), nil
+		return NewRollout(whole), nil
 	}
 	var parts struct {
 		Metadata metav1.ObjectMeta             `json:"metadata"`
@@ -51,10 +47,21 @@ func DecodeRollout(data []byte) (*Rollout, error) {
 	return ro, nil
 }
 
+func decodeWhole(data []byte) (*v1alpha1.Rollout, error) {
+	if err := v1alpha1.CheckAmounts(data); err != nil {
+		return nil, err
+	}
+	if ro, ok := decodeQuickly(data); ok {
+		return ro, nil
+	}
+	var ro v1alpha1.Rollout
+	return &ro, json.Unmarshal(data, &ro)
+}
+
 // decodeQuickly takes a fraction of the time of Kubernetes' decoder, which has the last word on whatever this refuses.
 func decodeQuickly(data []byte) (*v1alpha1.Rollout, bool) {
 	var ro v1alpha1.Rollout
-	return &ro, v1alpha1.CheckAmounts(data) == nil && jsonv2.Unmarshal(data, &ro) == nil
+	return &ro, jsonv2.Unmarshal(data, &ro) == nil
 }
 
 var absurdAmount = regexp.MustCompile(`[eE][+-]?[0-9]{3}`)
