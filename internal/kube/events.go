@@ -32,14 +32,15 @@ type Event struct {
 }
 
 // Events records Events in the background, one request each. Unlike client-go's
-// recorder it neither merges similar ones nor drops a burst, so callers must
-// record only what has changed.
+// recorder it neither merges similar ones unasked nor drops a burst, so callers
+// must record only what has changed.
 type Events struct {
 	cluster *Cluster
 	// backlogs has a queue for each worker. One object's Events share one, and so stay in order.
 	backlogs [eventWorkers]chan *corev1.Event
 	// stamp makes names unique, and sorts an object's Events in the order they were recorded.
 	stamp atomic.Int64
+	held  gatherings
 }
 
 // NewEvents returns a recorder that collects Events until Run is called.
@@ -58,6 +59,11 @@ func (e *Events) Record(ctx context.Context, about corev1.ObjectReference, event
 }
 
 func (e *Events) record(ctx context.Context, about corev1.ObjectReference, event Event, labels map[string]string) {
+	e.queue(ctx, e.compose(ctx, about, event, labels))
+}
+
+// compose logs an Event, and returns the object to create.
+func (e *Events) compose(ctx context.Context, about corev1.ObjectReference, event Event, labels map[string]string) *corev1.Event {
 	log.FromContext(ctx).Info(event.Message, "reason", event.Reason)
 	now, kind := metav1.Now(), corev1.EventTypeNormal
 	if event.Warning {
@@ -65,14 +71,18 @@ func (e *Events) record(ctx context.Context, about corev1.ObjectReference, event
 	}
 	e.stamp.CompareAndSwap(0, now.UnixNano())
 	name := fmt.Sprintf("%s.%x", strings.TrimRight(fmt.Sprintf("%.200s", about.Name), ".-"), e.stamp.Add(1))
-	select {
-	case <-ctx.Done():
-	case e.backlogs[crc32.ChecksumIEEE([]byte(about.UID))%eventWorkers] <- &corev1.Event{
+	return &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Namespace: about.Namespace, Name: name, Labels: labels},
 		InvolvedObject: about, Type: kind, Reason: event.Reason, Message: clip(event.Message),
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
 		Source: corev1.EventSource{Component: FieldOwner}, ReportingController: FieldOwner,
-	}:
+	}
+}
+
+func (e *Events) queue(ctx context.Context, event *corev1.Event) {
+	select {
+	case <-ctx.Done():
+	case e.backlogs[crc32.ChecksumIEEE([]byte(event.InvolvedObject.UID))%eventWorkers] <- event:
 	}
 }
 
@@ -83,19 +93,24 @@ func clip(message string) string {
 	return strings.ToValidUTF8(message[:maxEventMessage-3], "") + "..."
 }
 
-// Run sends Events until ctx ends, and then those still queued, for a few seconds at most.
+// Run sends Events until ctx ends, and then those still queued or held, for a few seconds at most.
 func (e *Events) Run(ctx context.Context) {
 	sending, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	context.AfterFunc(ctx, func() { time.AfterFunc(eventGrace, stop) })
 	var workers sync.WaitGroup
+	last := make(chan struct{})
+	workers.Go(func() {
+		defer close(last)
+		e.queueGathered(ctx, sending)
+	})
 	for _, backlog := range e.backlogs {
 		workers.Go(func() {
 			for sending.Err() == nil {
 				select {
 				case event := <-backlog:
 					e.send(sending, event)
-				case <-ctx.Done():
+				case <-last:
 					if len(backlog) == 0 {
 						return
 					}

@@ -111,7 +111,19 @@ func (p *pass) scale(ctx context.Context, a plan.Scale) error {
 	if annotations[revision.AnnotationFullLoad] = nil; a.FullLoad > 0 {
 		annotations[revision.AnnotationFullLoad] = strconv.FormatFloat(a.FullLoad, 'f', -1, 64)
 	}
-	return p.patchReplicaSet(ctx, a.ReplicaSet, fields{"annotations": annotations}, fields{"replicas": a.To})
+	metadata := fields{"annotations": annotations}
+	if a.Unready {
+		live, err := p.liveReplicaSet(ctx, a.ReplicaSet.Name)
+		if err != nil {
+			return err
+		}
+		if live.Status.AvailableReplicas > a.ReplicaSet.Available {
+			p.replicaSets.Observe(live)
+			return errVoid
+		}
+		metadata["resourceVersion"] = live.ResourceVersion
+	}
+	return p.patchReplicaSet(ctx, a.ReplicaSet, metadata, fields{"replicas": a.To})
 }
 
 func (p *pass) setRole(ctx context.Context, a plan.SetRole) error {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -26,19 +25,18 @@ func (p *pass) attempt(ctx context.Context, action plan.Action) error {
 
 // settleDoubt asks the server about a size or a selector that may have been written.
 func (p *pass) settleDoubt(ctx context.Context) (err error) {
+	var live client.Object
 	action := p.doubtful.get(p.key)
 	switch a := action.(type) {
 	case nil:
 		return nil
 	case plan.Scale:
-		var live client.Object
 		if live, err = p.liveReplicaSet(ctx, a.ReplicaSet.Name); err == nil {
 			p.replicaSets.Observe(live)
 		}
 	case plan.Pin:
-		var live corev1.Service
-		if err = p.cluster.Client.Get(ctx, client.ObjectKey{Namespace: p.key.Namespace, Name: a.Service}, &live); err == nil {
-			p.services.Observe(&live)
+		if live, err = p.liveService(ctx, a.Service); err == nil {
+			p.services.Observe(live)
 		}
 	}
 	if client.IgnoreNotFound(err) != nil {

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -25,14 +23,18 @@ const (
 	outdatedRetry = 2 * time.Second
 	// countsDelay gathers the changes of pod counts during a release into one status write.
 	countsDelay = 2 * time.Second
-	// countsShare stretches that for each Rollout that is waiting so, up to maxCountsDelay. When many
-	// release at once, the API server has better things to do.
-	countsShare    = 250 * time.Millisecond
+	// maxCountsDelay is how far a crowd of releases stretches that.
 	maxCountsDelay = 15 * time.Second
+	// crowdShare is what each release under way adds to the wait of routine reports.
+	crowdShare = 250 * time.Millisecond
 )
 
-// errOutdated ends a pass whose Rollout has changed or gone.
-var errOutdated = errors.New("the Rollout has changed")
+var (
+	// errOutdated ends a pass whose Rollout has changed or gone.
+	errOutdated = errors.New("the Rollout has changed")
+	// errVoid ends a round whose plan came from a cache that lagged, and has been brought up to date.
+	errVoid = errors.New("the plan is void")
+)
 
 // pass is one reconciliation of one Rollout: rounds of observing, planning and applying, until nothing is left.
 type pass struct {
@@ -42,6 +44,8 @@ type pass struct {
 	world plan.World
 	// deleted hides what this pass has deleted, until the caches learn of it.
 	deleted map[types.UID]bool
+	// fetched holds the Services that this pass has had to ask the server for.
+	fetched map[string]*plan.Service
 	// problem is what the routers last found wrong.
 	problem *traffic.Problem
 	// retry holds the failures that may pass.
@@ -53,7 +57,7 @@ func (c *Controller) reconcile(ctx context.Context, key kube.Key) (time.Duration
 	if ro != nil && ro.DeletionTimestamp != nil {
 		ro = nil
 	}
-	p := &pass{Controller: c, key: key, deleted: map[types.UID]bool{}}
+	p := &pass{Controller: c, key: key, deleted: map[types.UID]bool{}, fetched: map[string]*plan.Service{}}
 	p.retry = append(p.retry, c.letGo(ctx, key, ro))
 	if ro == nil {
 		c.countsDue.forget(key)
@@ -75,18 +79,6 @@ func (c *Controller) reconcile(ctx context.Context, key kube.Key) (time.Duration
 	p.retry = append(p.retry, err)
 	p.tellRefusal(ctx)
 	return wake, errors.Join(p.retry...)
-}
-
-// tellRefusal tells, once, of a write that a policy, a quota or a role keeps refusing. Status shows only that the release stands still.
-func (p *pass) tellRefusal(ctx context.Context) {
-	at := slices.IndexFunc(p.retry, kube.Refused)
-	switch {
-	case at < 0:
-		p.refused.forget(p.key)
-	case p.world.Rollout != nil && !p.refused.get(p.key):
-		p.refused.set(p.key, true)
-		p.tell(ctx, plan.Event{Warning: true, Reason: "ReconciliationError", Message: "Cannot " + p.retry[at].Error()})
-	}
 }
 
 func (p *pass) converge(ctx context.Context, ro *plan.Rollout) (time.Duration, error) {
@@ -120,6 +112,9 @@ func (p *pass) converge(ctx context.Context, ro *plan.Rollout) (time.Duration, e
 	return 0, fmt.Errorf("not at rest after %d rounds: is another controller changing the same objects?", maxRounds)
 }
 
+// crowdDelay is how long routine reports should wait. When many release at once, the API server has better things to do.
+func (c *Controller) crowdDelay() time.Duration { return time.Duration(c.countsDue.len()) * crowdShare }
+
 // postpone returns how long a status that differs only in its pod counts can wait.
 func (p *pass) postpone(next plan.Plan) time.Duration {
 	if next.Change != plan.Counts {
@@ -127,7 +122,7 @@ func (p *pass) postpone(next plan.Plan) time.Duration {
 	}
 	due := p.countsDue.get(p.key)
 	if due.IsZero() {
-		due = p.world.Now.Add(min(max(countsDelay, time.Duration(p.countsDue.len())*countsShare), maxCountsDelay))
+		due = p.world.Now.Add(min(max(countsDelay, p.crowdDelay()), maxCountsDelay))
 		p.countsDue.set(p.key, due)
 	}
 	if wait := due.Sub(p.world.Now); next.Wake == 0 || wait < next.Wake {
@@ -147,6 +142,8 @@ func (p *pass) perform(ctx context.Context, tasks []plan.Task) error {
 			log.FromContext(ctx).V(1).Info("Done: "+task.Action.String(), "why", task.Why)
 			done = append(done, task.Events...)
 			continue
+		case errors.Is(err, errVoid):
+			return nil
 		case errors.Is(err, errOutdated), kube.Terminating(err):
 			return errOutdated
 		case ctx.Err() != nil, errors.Is(err, kube.ErrFenced):
@@ -199,30 +196,4 @@ func (p *pass) record(ctx context.Context, next plan.Plan) (bool, error) {
 	// An older CRD drops the fields that it does not know. Sending them again would change nothing.
 	after := p.rollouts.Get(p.key)
 	return after != nil && after.ResourceVersion != before.ResourceVersion, nil
-}
-
-func (p *pass) tell(ctx context.Context, events ...plan.Event) {
-	about := corev1.ObjectReference{
-		APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.RolloutKind.Kind,
-		Namespace: p.key.Namespace, Name: p.key.Name, UID: p.world.Rollout.UID,
-	}
-	for _, event := range events {
-		p.metrics.countEvent(p.key, event)
-	}
-	for _, event := range joinScalings(events) {
-		p.events.Record(ctx, about, kube.Event{Reason: event.Reason, Message: event.Message, Warning: event.Warning})
-	}
-}
-
-// joinScalings makes one Event, and so one write, of pods that move from one ReplicaSet to another.
-func joinScalings(events []plan.Event) (joined []plan.Event) {
-	for i := 0; i < len(events); i++ {
-		event := events[i]
-		if i+1 < len(events) && event.Reason == "ScalingReplicaSet" && events[i+1].Reason == event.Reason {
-			i++
-			event.Message += ". " + events[i].Message
-		}
-		joined = append(joined, event)
-	}
-	return joined
 }

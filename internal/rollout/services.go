@@ -43,21 +43,27 @@ func (p *pass) readServices(ctx context.Context) error {
 	w := &p.world
 	w.Services = w.Services[:0]
 	for _, name := range w.Rollout.ServiceNames() {
-		key := kube.Key{Namespace: p.key.Namespace, Name: name}
-		switch cached := p.services.Get(key); cached {
-		case nil:
-		case unread:
-			var live corev1.Service
-			if err := p.cluster.Client.Get(ctx, key, &live); err == nil {
-				w.Services = append(w.Services, plan.NewService(&live))
+		switch cached := p.services.Get(kube.Key{Namespace: p.key.Namespace, Name: name}); {
+		case cached == nil:
+		case cached != unread:
+			w.Services = append(w.Services, &cached.Service)
+		case p.fetched[name] != nil:
+			w.Services = append(w.Services, p.fetched[name])
+		default:
+			if live, err := p.liveService(ctx, name); err == nil {
+				p.fetched[name] = plan.NewService(live)
+				w.Services = append(w.Services, p.fetched[name])
 			} else if !apierrors.IsNotFound(err) {
 				return fmt.Errorf("read Service %s: %w", name, err)
 			}
-		default:
-			w.Services = append(w.Services, &cached.Service)
 		}
 	}
 	return nil
+}
+
+func (p *pass) liveService(ctx context.Context, name string) (*corev1.Service, error) {
+	live := &corev1.Service{}
+	return live, p.cluster.Client.Get(ctx, kube.Key{Namespace: p.key.Namespace, Name: name}, live)
 }
 
 // letGo gives back the routes, and then the Services, that a Rollout no longer uses. ro is nil if it is gone.

@@ -5,10 +5,17 @@ import (
 	"time"
 )
 
-// A real conflict is followed by the change that caused it, which starts the next pass. This one is not.
-func TestConflictThatNoChangeFollows(t *testing.T) {
+// TestFixedFaults stages the moments that random faults come upon only now and then.
+func TestFixedFaults(t *testing.T) {
 	s := newStage(t)
-	s.deploy(fleet{replicas: 1, program: s.binary, lease: chartLease})
+	s.deploy(fleet{replicas: 1, program: s.binary, lease: time.Minute})
+	t.Run("a conflict that no change follows", s.conflictAlone)
+	t.Run("pods that are available unknown to the cache", s.hideReadyPods)
+	t.Run("a size whose answer is lost", s.loseASize)
+}
+
+// A real conflict is followed by the change that caused it, which starts the next pass. This one is not.
+func (s *stage) conflictAlone(t *testing.T) {
 	a := s.newApp(t, basic)
 	a.release()
 	a.awaitGate()
@@ -19,4 +26,43 @@ func TestConflictThatNoChangeFollows(t *testing.T) {
 	time.Sleep(2 * time.Second)
 	s.weather.set(nil, "")
 	a.await("the status to be mended", func(s scene) bool { return s.rollout().Status.Message == "CanaryPauseStep" })
+}
+
+// The canary's two pods are needed for the new size, but the operator has not heard that they are available.
+func (s *stage) hideReadyPods(t *testing.T) {
+	a := s.newApp(t, basic)
+	hear := s.deafen(t)
+	a.release()
+	a.await("the canary's pods", func(s scene) bool { return s.revision(s.hashOf(a.version)).serving() == 2 })
+
+	a.version = a.stable
+	a.send(a.rollout(), "{spec: {replicas: 5, template: {spec: {containers: ["+container(a.version)+"]}}}}")
+	a.awaitStableSize(5)
+	hear()
+	a.awaitPromoted()
+}
+
+// Neither an answer nor the watch says that the ReplicaSet has grown, so it seems to have the right size already.
+func (s *stage) loseASize(t *testing.T) {
+	a := s.newApp(t, basic)
+	s.deafen(t)
+	s.weather.set(map[mishap]float64{lostAnswer: 1}, "")
+	defer s.weather.set(nil, "")
+	for _, pods := range []int{5, 3} {
+		a.resize(pods)
+		a.awaitStableSize(pods)
+	}
+}
+
+// deafen keeps the news of ReplicaSets from the only replica, until hear is called or the test ends.
+func (s *stage) deafen(t *testing.T) (hear func()) {
+	deaf := &s.pods[0].proxy.deaf
+	deaf.Store(true)
+	hear = func() { deaf.Store(false) }
+	t.Cleanup(hear)
+	return hear
+}
+
+func (a *app) awaitStableSize(pods int) {
+	a.await("the stable revision's size", func(s scene) bool { return s.revision(s.hashOf(a.stable)).Spec.Replicas == pods })
 }

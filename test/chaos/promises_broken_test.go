@@ -41,7 +41,7 @@ func TestTheJudgeFindsEachBrokenPromise(t *testing.T) {
 		"a switch to too few pods":          {[]string{service("web", "new", "web")}, "Capacity first"},
 		"pods go before their traffic":      {[]string{route(25), revision("new", 0, 1)}, "Capacity first"},
 		"too few pods without a router":     {[]string{rollout(paced, 1, 4, "availableReplicas: 4"), revision("new", 1, 0), revision("old", 3, 4)}, "Capacity first"},
-		"a pod that came too late to know":  {[]string{rollout(paced, 1, 6, "availableReplicas: 4"), revision("new", 0, 1)}, ""},
+		"a pod that has just come":          {[]string{rollout(paced, 1, 6, "availableReplicas: 4"), revision("new", 0, 1)}, "Capacity first"},
 		"a rescue":                          {[]string{revision("old", 4, 0), route(100)}, ""},
 		"a size that it cannot know yet":    {[]string{rollout(routed, 2, 8, "observedGeneration: '1'"), route(25)}, ""},
 		"a size that it knows":              {[]string{rollout(routed, 2, 8, "observedGeneration: '2'"), route(25)}, "Capacity first"},

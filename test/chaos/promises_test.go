@@ -117,9 +117,8 @@ func (j *judge) checkShrinking(was, is *object) {
 	for _, ghost := range j.ghosts {
 		pods += ghost
 	}
-	// Every canary without a router has maxUnavailable: 0. Just after a rise in replicas, a pod may
-	// become available as it is removed, so the bound is no higher than what status shows the operator to know of.
-	j.require(pods >= min(j.need(), j.now.rollout().Status.AvailableReplicas), "Capacity first", "%s shrinks and leaves %d available pods, for %d replicas", hash, pods, j.need())
+	// Every canary without a router has maxUnavailable: 0.
+	j.require(pods >= j.need(), "Capacity first", "%s shrinks and leaves %d available pods, for %d replicas", hash, pods, j.need())
 }
 
 func (j *judge) checkAbort(before scene) {

@@ -93,6 +93,8 @@ type proxy struct {
 	// barred is a namespace in which writes are refused, and attempts counts them.
 	barred   atomic.Pointer[string]
 	attempts atomic.Int64
+	// deaf holds up every event of the watches of ReplicaSets.
+	deaf atomic.Bool
 }
 
 func newProxy(server *rest.Config, w *weather) (*proxy, error) {
@@ -185,17 +187,21 @@ func (p *proxy) watch(w http.ResponseWriter, r *http.Request) {
 		}
 		end()
 	}()
-	p.forward.ServeHTTP(laggard{w, p.weather}, r)
+	p.forward.ServeHTTP(laggard{w, p, r}, r)
 }
 
 // laggard holds up some of a watch's events, so that the replica's caches disagree with each other.
 type laggard struct {
 	http.ResponseWriter
-	weather *weather
+	proxy   *proxy
+	request *http.Request
 }
 
 func (l laggard) Write(data []byte) (int, error) {
-	l.weather.stall(lag)
+	for l.proxy.deaf.Load() && strings.HasSuffix(l.request.URL.Path, "/replicasets") && l.request.Context().Err() == nil {
+		time.Sleep(20 * time.Millisecond)
+	}
+	l.proxy.weather.stall(lag)
 	return l.ResponseWriter.Write(data)
 }
 

@@ -51,6 +51,8 @@ type Scale struct {
 	// Deadline and FullLoad are removed if they are zero.
 	Deadline time.Time
 	FullLoad float64
+	// Unready is set where pods go because they are not available. It is void once more of them are.
+	Unready bool
 }
 
 // SetRole makes a ReplicaSet's template carry Want in place of the role

@@ -4,6 +4,9 @@ import (
 	"time"
 )
 
+// ReasonScaling is the reason of the Event that tells of a ReplicaSet's new size.
+const ReasonScaling = "ScalingReplicaSet"
+
 const (
 	whyServing  = "it is the stable revision"
 	whyReplaced = "it has been replaced"
@@ -88,13 +91,14 @@ func (p *pass) paced() bool { return p.canary != nil && p.canary.TrafficRouting 
 func (p *pass) scaleTo(size Size) bool {
 	rs := size.ReplicaSet
 	action := Scale{ReplicaSet: rs, To: size.Replicas, SizedFor: p.replicas, Deadline: size.deadline, FullLoad: p.loadToRecord(rs, size.Replicas)}
+	action.Unready = p.paced() && action.To < min(rs.Desired, p.replicas) && rs.Available < rs.Desired
 	var events []Event
 	if action.To != rs.Desired {
 		direction := "up"
 		if action.To < rs.Desired {
 			direction = "down"
 		}
-		events = append(events, event("ScalingReplicaSet", "Scaled %s ReplicaSet %s (revision %d) from %d to %d: %s",
+		events = append(events, event(ReasonScaling, "Scaled %s ReplicaSet %s (revision %d) from %d to %d: %s",
 			direction, rs.Name, rs.Revision, rs.Desired, action.To, size.Why))
 	}
 	p.do(action, size.Why, events...)

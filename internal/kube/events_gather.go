@@ -1,0 +1,85 @@
+package kube
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// gatherTick is how often held Events are looked at.
+const gatherTick = time.Second
+
+// Gather is Record for a routine Event that can wait. Those that follow within that time,
+// with the same object and reason, are added to its message and share its write.
+func (e *Events) Gather(ctx context.Context, about corev1.ObjectReference, event Event, wait time.Duration) {
+	if full := e.held.add(e.compose(ctx, about, event, nil), wait); full != nil {
+		e.queue(ctx, full)
+	}
+}
+
+// queueGathered queues held Events as they fall due, and all of them when ctx ends.
+func (e *Events) queueGathered(ctx, sending context.Context) {
+	tick := time.NewTicker(gatherTick)
+	defer tick.Stop()
+	for ending := false; !ending; {
+		select {
+		case <-tick.C:
+		case <-ctx.Done():
+			ending = true
+		}
+		now := time.Now()
+		for _, event := range e.held.take(func(due time.Time) bool { return ending || !due.After(now) }) {
+			e.queue(sending, event)
+		}
+	}
+}
+
+// gatherings are the Events that are held.
+type gatherings struct {
+	mu   sync.Mutex
+	open map[subject]gathering
+}
+
+type subject struct {
+	object types.UID
+	reason string
+}
+
+type gathering struct {
+	event *corev1.Event
+	due   time.Time
+}
+
+// add holds an Event. If the one before it has no room for its message, that one is returned.
+func (g *gatherings) add(event *corev1.Event, wait time.Duration) (full *corev1.Event) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	key := subject{event.InvolvedObject.UID, event.Reason}
+	earlier := g.open[key].event
+	if earlier != nil {
+		if message := earlier.Message + ". " + event.Message; len(message) <= maxEventMessage {
+			earlier.Message, earlier.LastTimestamp = message, event.LastTimestamp
+			return nil
+		}
+	}
+	if g.open == nil {
+		g.open = map[subject]gathering{}
+	}
+	g.open[key] = gathering{event, event.FirstTimestamp.Add(wait)}
+	return earlier
+}
+
+func (g *gatherings) take(ripe func(due time.Time) bool) (events []*corev1.Event) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for key, held := range g.open {
+		if ripe(held.due) {
+			events = append(events, held.event)
+			delete(g.open, key)
+		}
+	}
+	return events
+}

@@ -1,0 +1,59 @@
+package rollout
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/kube"
+	"evenkeel.dev/evenkeel/internal/rollout/plan"
+)
+
+// maxScalingDelay is the longest that a crowd of releases holds back an Event of scaling.
+const maxScalingDelay = 30 * time.Second
+
+func (p *pass) tell(ctx context.Context, events ...plan.Event) {
+	about := corev1.ObjectReference{
+		APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.RolloutKind.Kind,
+		Namespace: p.key.Namespace, Name: p.key.Name, UID: p.world.Rollout.UID,
+	}
+	for _, event := range events {
+		p.metrics.countEvent(p.key, event)
+	}
+	for _, joined := range joinScalings(events) {
+		event := kube.Event{Reason: joined.Reason, Message: joined.Message, Warning: joined.Warning}
+		if delay := p.crowdDelay(); event.Reason == plan.ReasonScaling && delay > countsDelay {
+			p.events.Gather(ctx, about, event, min(delay, maxScalingDelay))
+		} else {
+			p.events.Record(ctx, about, event)
+		}
+	}
+}
+
+// joinScalings makes one Event, and so one write, of pods that move from one ReplicaSet to another.
+func joinScalings(events []plan.Event) (joined []plan.Event) {
+	for i := 0; i < len(events); i++ {
+		event := events[i]
+		if i+1 < len(events) && event.Reason == plan.ReasonScaling && events[i+1].Reason == event.Reason {
+			i++
+			event.Message += ". " + events[i].Message
+		}
+		joined = append(joined, event)
+	}
+	return joined
+}
+
+// tellRefusal tells, once, of a write that a policy, a quota or a role keeps refusing. Status shows only that the release stands still.
+func (p *pass) tellRefusal(ctx context.Context) {
+	at := slices.IndexFunc(p.retry, kube.Refused)
+	switch {
+	case at < 0:
+		p.refused.forget(p.key)
+	case p.world.Rollout != nil && !p.refused.get(p.key):
+		p.refused.set(p.key, true)
+		p.tell(ctx, plan.Event{Warning: true, Reason: "ReconciliationError", Message: "Cannot " + p.retry[at].Error()})
+	}
+}
