@@ -3,9 +3,6 @@ package analysis
 import (
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -14,26 +11,10 @@ import (
 	"evenkeel.dev/evenkeel/test/harness"
 )
 
-var codeBlock = regexp.MustCompile("(?s)```\\w+\n(.*?)```")
-
-// examples returns the code blocks of a page that begin with prefix.
-func examples(page, prefix string) (blocks []string, err error) {
-	text, err := os.ReadFile(filepath.Join(harness.Root(), "docs", page))
-	for _, match := range codeBlock.FindAllStringSubmatch(string(text), -1) {
-		if strings.HasPrefix(match[1], prefix) {
-			blocks = append(blocks, match[1])
-		}
-	}
-	if err == nil && blocks == nil {
-		err = fmt.Errorf("no example in %s begins with %q", page, prefix)
-	}
-	return blocks, err
-}
-
 // manifests returns a page's n examples, aimed at the sandbox and with seconds for minutes.
 func (s *scene) manifests(page string, n int) []string {
 	s.Helper()
-	blocks, err := examples(page, "apiVersion:")
+	blocks, err := harness.Examples(page, "apiVersion:")
 	s.check(err)
 	s.check(expect("examples in "+page, len(blocks), n))
 	for i := range blocks {

@@ -3,12 +3,8 @@ package analysis
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
 	"testing"
 
-	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/test/harness"
 )
 
@@ -19,30 +15,17 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if err := run(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func run(m *testing.M) (err error) {
-	if err := v1alpha1.AddToScheme(harness.Scheme); err != nil {
-		return err
-	}
-	if cluster, err = harness.Start(harness.Options{CRDs: []string{harness.RolloutCRDs()}, NoMetrics: true}); err != nil {
-		return err
-	}
-	defer cluster.Stop()
-	values, err := examples("analysis-providers.md", "# values.yaml")
-	if err != nil {
-		return err
-	}
-	if operator, err = cluster.Run(context.Background(), harness.Install{Values: values[0] + "prometheus: {url: " + cluster.PrometheusURL + "}"}); err != nil {
-		return err
-	}
-	defer operator.Kill()
-	if m.Run() != 0 {
-		return errors.New("tests failed")
-	}
-	return nil
+	harness.Main(harness.Options{CRDs: []string{harness.RolloutCRDs()}, NoMetrics: true}, func(c *harness.Cluster) error {
+		cluster = c
+		values, err := harness.Examples("analysis-providers.md", "# values.yaml")
+		if err != nil {
+			return err
+		}
+		if operator, err = c.Run(context.Background(), harness.Install{Values: values[0] + "prometheus: {url: " + c.PrometheusURL + "}"}); err != nil {
+			return err
+		}
+		defer operator.Kill()
+		m.Run()
+		return nil
+	})
 }

@@ -93,7 +93,7 @@ func TestErrorRateExample(t *testing.T) {
 	first := s.rollout(v1alpha1.RolloutPhaseHealthy).Status.StableRS
 
 	s.release(2, "errorRate", "25%")
-	shown, err := examples("analysis.md", "Metric ")
+	shown, err := harness.Examples("analysis.md", "Metric ")
 	s.check(err)
 	before, after, _ := strings.Cut(strings.TrimSpace(shown[0]), "25]") // The last digits depend on rounding.
 	s.check(expect("stable", s.rollout(v1alpha1.RolloutPhaseDegraded, "RolloutAborted", before, after).Status.StableRS, first))

@@ -80,13 +80,6 @@ func TestAnEditReachesAMeasurementThatIsWaiting(t *testing.T) {
 	s.verdict("run", successful)
 }
 
-func expect[T comparable](what string, got, want T) error {
-	if got != want {
-		return fmt.Errorf("%s: got %v, want %v", what, got, want)
-	}
-	return nil
-}
-
 func TestFaultyRunsEndInAnErrorThatNamesTheFault(t *testing.T) {
 	s := newScene(t)
 	metric := s.gauge(good).metric()

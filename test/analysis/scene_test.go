@@ -43,13 +43,7 @@ func newScene(t *testing.T) *scene {
 	t.Helper()
 	t.Parallel()
 	s := &scene{T: t, namespace: cluster.Namespace(t)}
-	t.Cleanup(func() {
-		for line := range strings.Lines(operator.Log()) {
-			if t.Failed() && strings.Contains(line, s.namespace) {
-				t.Log(strings.TrimSpace(line))
-			}
-		}
-	})
+	operator.LogOnFailure(t, s.namespace)
 	return s
 }
 
@@ -80,6 +74,13 @@ func (s *scene) check(err error) {
 	if err != nil {
 		s.Fatal(err)
 	}
+}
+
+func expect[T comparable](what string, got, want T) error {
+	if got != want {
+		return fmt.Errorf("%s: got %v, want %v", what, got, want)
+	}
+	return nil
 }
 
 func (s *scene) apply(manifests string) {

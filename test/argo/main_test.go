@@ -14,18 +14,15 @@ import (
 	"sync"
 	"testing"
 
-	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/test/harness"
 )
 
 func TestMain(m *testing.M) {
-	err := v1alpha1.AddToScheme(harness.Scheme)
-	if err == nil && os.Getenv("ARGO_CONTROLLER") != "" {
-		err = harness.Isolate() // Argo's controller listens on every address.
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+	if os.Getenv("ARGO_CONTROLLER") != "" {
+		if err := harness.Isolate(); err != nil { // Argo's controller listens on every address.
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
 	}
 	m.Run()
 }

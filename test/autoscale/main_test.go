@@ -30,32 +30,22 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if err := run(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func run(m *testing.M) (err error) {
-	if cluster, err = harness.Start(harness.Options{NoPrometheus: true, CRDs: []string{harness.RolloutCRDs()}}); err != nil {
-		return err
-	}
-	defer cluster.Stop()
-	install := harness.Install{Namespace: "platform", Values: values}
-	if _, err := exec.LookPath("helm"); err == nil {
-		install.Apply = helmInstall
-	}
-	if operator, err = cluster.Install(context.Background(), install); err != nil {
-		return err
-	}
-	if replica, err = operator.Start(context.Background()); err != nil {
-		return err
-	}
-	defer func() { replica.Kill() }()
-	if m.Run() != 0 {
-		return fmt.Errorf("the operator's log:\n%s", replica.Log())
-	}
-	return nil
+	harness.Main(harness.Options{NoPrometheus: true, CRDs: []string{harness.RolloutCRDs()}}, func(c *harness.Cluster) (err error) {
+		cluster = c
+		install := harness.Install{Namespace: "platform", Values: values}
+		if _, err := exec.LookPath("helm"); err == nil {
+			install.Apply = helmInstall
+		}
+		if replica, err = c.Run(context.Background(), install); err != nil {
+			return err
+		}
+		operator = replica.Operator
+		defer func() { replica.Kill() }()
+		if m.Run() != 0 {
+			return fmt.Errorf("the operator's log:\n%s", replica.Log())
+		}
+		return nil
+	})
 }
 
 func helm(args ...string) (string, error) {

@@ -16,7 +16,8 @@ func TestWindowOpensByTheClock(t *testing.T) {
 	t.Parallel()
 	zone, err := time.LoadLocation("Asia/Kathmandu")
 	must(t, err)
-	opens := time.Now().Add(75 * time.Second).Truncate(time.Minute).In(zone)
+	// That leaves at least half a minute in which to see it asleep.
+	opens := time.Now().Add(90 * time.Second).Truncate(time.Minute).In(zone)
 	web := cluster.Deploy(t, harness.Keys{
 		keyMin: "0", keyMax: "9", schedule("soon", "minReplicas"): "3",
 		schedule("soon", "when"): fmt.Sprintf("%s-%s %s", opens.Format("15:04"), opens.Add(time.Hour).Format("15:04"), zone),

@@ -10,12 +10,6 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 )
 
-func (a app) release(image string) {
-	a.t.Helper()
-	a.Patch(fmt.Sprintf(`{"spec": {"template": {"spec": {"containers": [
-		{"name": "app", "image": %q, "env": [{"name": "TOKEN", "value": %q}], "resources": {"requests": {"cpu": "200m"}}}]}}}}`, image, secret))
-}
-
 func TestWatchAReleaseAndPromoteIt(t *testing.T) {
 	t.Parallel()
 	namespace := cluster.Namespace(t)

@@ -81,7 +81,7 @@ func TestEveryControllerFlagIsDocumented(t *testing.T) {
 	own, _, _ := strings.Cut(help, "Global Flags:")
 	flags := regexp.MustCompile(`(?m)^ {6}(--[a-z-]+)`).FindAllStringSubmatch(own, -1)
 	for _, flag := range flags {
-		if !strings.Contains(manual.String(), flag[1]) {
+		if !regexp.MustCompile(flag[1] + `[^a-z-]`).MatchString(manual.String()) { // So --namespace does not count for --name.
 			t.Errorf("no page names %s", flag[1])
 		}
 	}

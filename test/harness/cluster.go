@@ -28,12 +28,14 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 )
 
-// Scheme backs every Cluster's Client. It has the built-in kinds; add others before using them.
+// Scheme backs every Cluster's Client. It has the built-in kinds, and Rollouts and their kin.
 var Scheme = runtime.NewScheme()
 
-func init() { utilruntime.Must(scheme.AddToScheme(Scheme)) }
+func init() { utilruntime.Must(errors.Join(scheme.AddToScheme(Scheme), v1alpha1.AddToScheme(Scheme))) }
 
 // Options configure a sandbox. The zero value gives the sandbox's defaults.
 type Options struct {

@@ -5,7 +5,6 @@ package metrics_test
 import (
 	"context"
 	"fmt"
-	"os"
 	"testing"
 
 	"evenkeel.dev/evenkeel/test/harness"
@@ -19,10 +18,17 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if err := run(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
+	harness.Main(harness.Options{}, func(c *harness.Cluster) error {
+		cluster = c
+		if err := install(context.Background()); err != nil {
+			return err
+		}
+		defer func() { replica.Kill() }()
+		if m.Run() != 0 {
+			return fmt.Errorf("the operator's log:\n%s", replica.Log())
+		}
+		return nil
+	})
 }
 
 func install(ctx context.Context) (err error) {
@@ -36,21 +42,6 @@ extraArgs: [--lease-duration=8s]`, cluster.PrometheusURL)})
 		replica, err = operator.Start(ctx)
 	}
 	return err
-}
-
-func run(m *testing.M) (err error) {
-	if cluster, err = harness.Start(harness.Options{}); err != nil {
-		return err
-	}
-	defer cluster.Stop()
-	if err := install(context.Background()); err != nil {
-		return err
-	}
-	defer func() { replica.Kill() }()
-	if m.Run() != 0 {
-		return fmt.Errorf("the operator's log:\n%s", replica.Log())
-	}
-	return nil
 }
 
 // restart replaces the shared replica by one with further arguments.

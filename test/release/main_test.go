@@ -3,14 +3,11 @@ package release
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"strings"
+	"log"
 	"testing"
 	"time"
 
-	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/test/harness"
 	"evenkeel.dev/evenkeel/test/traffic/schemas"
 )
@@ -23,42 +20,26 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if err := run(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func run(m *testing.M) error {
 	gateway, err := schemas.Gateway()
-	if err = errors.Join(err, v1alpha1.AddToScheme(harness.Scheme)); err != nil {
-		return err
-	}
-	cluster, err = harness.Start(harness.Options{CRDs: []string{harness.RolloutCRDs(), gateway}, StartDelay: 500 * time.Millisecond})
 	if err != nil {
-		return err
+		log.Fatal(err)
 	}
-	defer cluster.Stop()
-	operator, err = cluster.Install(context.Background(), harness.Install{Values: fmt.Sprintf(`
+	harness.Main(harness.Options{CRDs: []string{harness.RolloutCRDs(), gateway}, StartDelay: 500 * time.Millisecond}, func(c *harness.Cluster) (err error) {
+		cluster = c
+		replica, err = c.Run(context.Background(), harness.Install{Values: fmt.Sprintf(`
 prometheus: {url: %q, interval: 1s}
 traffic: {settleTime: 1s}
-extraArgs: [--enable-leader-election=false]`, cluster.PrometheusURL)})
-	if err != nil {
-		return err
-	}
-	if replica, err = operator.Start(context.Background()); err != nil {
-		return err
-	}
-	defer func() { replica.Kill() }()
-	if m.Run() != 0 {
-		return fmt.Errorf("the operator's log:\n%s", replica.Log())
-	}
-	for line := range strings.Lines(replica.Log()) {
-		if strings.Contains(line, "forbidden") && !strings.Contains(line, "being terminated") || strings.Contains(line, "panic") || strings.Contains(line, "not at rest") {
-			return fmt.Errorf("the operator logged: %s", line)
+extraArgs: [--enable-leader-election=false]`, c.PrometheusURL)})
+		if err != nil {
+			return err
 		}
-	}
-	return nil
+		operator = replica.Operator
+		defer func() { replica.Kill() }()
+		if m.Run() != 0 {
+			return fmt.Errorf("the operator's log:\n%s", replica.Log())
+		}
+		return replica.CheckLog("being terminated")
+	})
 }
 
 // restart kills the shared replica, and starts one with further arguments.

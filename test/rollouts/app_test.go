@@ -23,6 +23,12 @@ import (
 	"evenkeel.dev/evenkeel/test/harness"
 )
 
+const (
+	healthy  = v1alpha1.RolloutPhaseHealthy
+	paused   = v1alpha1.RolloutPhasePaused
+	degraded = v1alpha1.RolloutPhaseDegraded
+)
+
 // app is a Rollout named web, in a namespace of its own. Revisions are known by their image tags.
 type app struct {
 	*testing.T
@@ -58,13 +64,7 @@ func newApp(t *testing.T, manifests string) *app {
 	t.Helper()
 	t.Parallel()
 	a := &app{t, cluster.Namespace(t)}
-	t.Cleanup(func() {
-		for line := range strings.Lines(operator.Log()) {
-			if t.Failed() && strings.Contains(line, a.namespace) {
-				t.Log(strings.TrimSpace(line))
-			}
-		}
-	})
+	operator.LogOnFailure(t, a.namespace)
 	cluster.Apply(t, a.namespace, "---\n"+manifests)
 	return a
 }

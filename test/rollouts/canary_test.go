@@ -14,12 +14,6 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 )
 
-const (
-	healthy  = v1alpha1.RolloutPhaseHealthy
-	paused   = v1alpha1.RolloutPhasePaused
-	degraded = v1alpha1.RolloutPhaseDegraded
-)
-
 func TestCanaryRunsItsSteps(t *testing.T) {
 	a := healthyApp(t, services("stable", "canary"),
 		"replicas: 5, strategy: {canary: {canaryService: canary, stableService: stable, steps: [{setWeight: 20}, {pause: {}}, {setWeight: 60}, {pause: {duration: 1s}}]}}")

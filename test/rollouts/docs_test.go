@@ -1,9 +1,7 @@
 package rollouts
 
 import (
-	"os"
-	"path/filepath"
-	"regexp"
+	"strings"
 	"testing"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -11,15 +9,11 @@ import (
 )
 
 func TestExamplesInTheDocsRun(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(harness.Root(), "docs", "rollouts.md"))
+	blocks, err := harness.Examples("rollouts.md", "apiVersion:")
 	if err != nil {
 		t.Fatal(err)
 	}
-	var manifests string
-	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(page, -1) {
-		manifests += string(block[1]) + "---\n"
-	}
-	a := newApp(t, manifests)
+	a := newApp(t, strings.Join(blocks, "---\n"))
 	for _, name := range []string{"web", "shop"} {
 		await(a, "the phase of "+name, healthy, func() v1alpha1.RolloutPhase { return get(a, &v1alpha1.Rollout{}, name).Status.Phase })
 	}

@@ -114,7 +114,7 @@ func TestWritesOfARelease(t *testing.T) {
 	}
 	t.Log(counts)
 	// One to create, and one for each pod that comes or goes.
-	if counts["replicasets"] > 11 {
-		t.Errorf("%d writes to ReplicaSets, want at most 11", counts["replicasets"])
+	if n := counts["replicasets"]; n == 0 || n > 11 {
+		t.Errorf("%d writes to ReplicaSets, want 1 to 11", n)
 	}
 }

@@ -10,10 +10,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/internal/traffic"
 	"evenkeel.dev/evenkeel/internal/traffic/routers"
@@ -23,22 +20,6 @@ import (
 )
 
 const gatewayV1 = "gateway.networking.k8s.io/v1"
-
-func (f *fixture) patch(object *unstructured.Unstructured, patch string) {
-	f.t.Helper()
-	f.must(cluster.Client.Patch(f.t.Context(), object, client.RawPatch(types.MergePatchType, []byte(patch))))
-}
-
-func (f *fixture) patchStatus(object *unstructured.Unstructured, status string) {
-	f.t.Helper()
-	f.must(cluster.Client.Status().Patch(f.t.Context(), object, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`))))
-}
-
-// reconcile runs a pass each time the engine asks for one, until the server holds the routing.
-func (f *fixture) reconcile(want traffic.Routing) {
-	f.t.Helper()
-	f.whenWoken(func() error { _, _, err := f.pass(want); return err }, func() error { return f.stored(want) })
-}
 
 // It is not parallel, because it takes a CRD away, and because other tests' claims would start watches.
 func TestAKindIsWatchedOnceItIsUsedAndServed(t *testing.T) {

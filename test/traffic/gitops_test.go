@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -18,13 +17,12 @@ import (
 
 // documentedRules returns the YAML blocks of the page on GitOps: Argo CD's, then Flux's.
 func documentedRules(t *testing.T) (argo, flux []traffic.Object) {
-	page, err := os.ReadFile(filepath.Join(harness.Root(), "docs", "traffic-gitops.md"))
+	blocks, err := harness.Examples("traffic-gitops.md", "")
 	if err != nil {
 		t.Fatal(err)
 	}
 	all := traffic.Object{}
-	for _, rest := range strings.Split(string(page), "```yaml\n")[1:] {
-		block, _, _ := strings.Cut(rest, "```")
+	for _, block := range blocks {
 		if err := yaml.Unmarshal([]byte(block), &all); err != nil {
 			t.Fatal(err)
 		}

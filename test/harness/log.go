@@ -1,0 +1,33 @@
+package harness
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// LogOnFailure has a test that fails print the replica's lines about one namespace.
+func (r *Replica) LogOnFailure(t testing.TB, namespace string) {
+	t.Cleanup(func() {
+		if !t.Failed() {
+			return
+		}
+		for line := range strings.Lines(r.Log()) {
+			if strings.Contains(line, namespace) {
+				t.Log(strings.TrimSpace(line))
+			}
+		}
+	})
+}
+
+// CheckLog reports the first line that tells of a panic, of a pass that never came to rest, or of a
+// forbidden request. A refusal that the tests bring about on purpose has the words of expectedRefusal.
+func (r *Replica) CheckLog(expectedRefusal string) error {
+	for line := range strings.Lines(r.Log()) {
+		lacksRight := strings.Contains(line, "forbidden") && !strings.Contains(line, expectedRefusal)
+		if lacksRight || strings.Contains(line, "panic") || strings.Contains(line, "not at rest") {
+			return fmt.Errorf("the operator logged: %s", line)
+		}
+	}
+	return nil
+}
