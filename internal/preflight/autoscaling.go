@@ -32,6 +32,7 @@ func (c *check) autoscaling(ctx context.Context, d delivery) {
 	s, sc := c.on(Autoscaling), &scaler{check: c, delivery: d, hpas: map[string][]*plan.HPA{}, namespaces: map[string]annotation.Keys{}}
 	if !c.install.Autoscaling.Enabled {
 		s.report(Note, "Autoscaling is off, so no HPA would change")
+		c.releasesAlone(ctx)
 		return
 	}
 	if s.unread("HorizontalPodAutoscalers", c.each(ctx, autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler"),
@@ -63,11 +64,7 @@ func (sc *scaler) kind(ctx context.Context, kind kube.Resource, scalable []kube.
 	bare := kind.Kind == "ReplicaSet" || kind.Kind == "ReplicationController"
 	var allowed *bool
 	return sc.each(ctx, kind.GroupVersion().WithKind(kind.Kind), func(whole *unstructured.Unstructured) error {
-		data, err := whole.MarshalJSON()
-		if err != nil {
-			return err
-		}
-		o, err := workload.Decode(data)
+		o, err := decodeWorkload(whole)
 		if err != nil || o.Deleting || slices.ContainsFunc(scalable, func(r kube.Resource) bool { return r.GroupKind() == o.Controller }) {
 			return err
 		}
@@ -89,6 +86,14 @@ func (sc *scaler) kind(ctx context.Context, kind kube.Resource, scalable []kube.
 		}
 		return nil
 	}, sc.scope())
+}
+
+func decodeWorkload(whole *unstructured.Unstructured) (*workload.Object, error) {
+	data, err := whole.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return workload.Decode(data)
 }
 
 // replicas returns the size of a workload, or of the Rollout that runs its pods.

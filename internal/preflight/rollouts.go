@@ -10,11 +10,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
-	moveplan "evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/rollout/plan"
 	"evenkeel.dev/evenkeel/internal/rollout/takeover"
 	"evenkeel.dev/evenkeel/internal/view"
-	"evenkeel.dev/evenkeel/internal/workload"
 )
 
 func (c *check) rollouts(ctx context.Context) {
@@ -43,26 +41,6 @@ func (c *check) rollouts(ctx context.Context) {
 		s.report(OK, "%s would carry on with no pod restarted", view.Count(fine, "Rollout"))
 	case len(survey.rollouts) == 0:
 		s.report(OK, "There are no Rollouts")
-	}
-}
-
-// releaseKeys reports what a workload's release annotations would do.
-func (c *check) releaseKeys(o *workload.Object) {
-	s := c.on(Rollouts).of(o.Kind, o.Namespace, o.Name)
-	for _, fault := range o.CheckRelease() {
-		if fault.Warning {
-			s.report(Note, "%s", fault)
-		} else {
-			s.report(Problem, "%s", fault)
-		}
-	}
-	if wish, _ := moveplan.Settings(o.Own, o.Template, o.Recreate); wish == nil || !o.Is(workload.Deployment) || o.Hold != nil {
-		return
-	}
-	if c.install.Rollouts == takeover.Off {
-		s.report(Problem, "Its release annotations would have no effect, as Rollouts are off")
-	} else {
-		s.report(Change, "Its release annotations would move its pods to a Rollout, which replaces each of them once")
 	}
 }
 

@@ -59,7 +59,11 @@ func (p *Plan) cause(w World, c autoscalingv2.HorizontalPodAutoscalerCondition) 
 		}) {
 			return ""
 		}
-		return fmt.Sprintf("%s has no %s request; give it one, or scale on named containers", strings.TrimSpace("a container "+container), resource)
+		which := "a container"
+		if container != "" {
+			which = "container " + container
+		}
+		return fmt.Sprintf("%s has no %s request; give it one, or scale on named containers", which, resource)
 	}
 	if unanswered.MatchString(c.Message) {
 		return "no metrics server answers for metrics.k8s.io; install metrics-server, or repair it"

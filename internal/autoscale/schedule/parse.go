@@ -175,14 +175,18 @@ func parseWeekday(text string) (time.Weekday, bool) {
 var zones sync.Map
 
 func loadZone(name string) (*time.Location, error) {
-	if zone, found := zones.Load(name); found {
-		return zone.(*time.Location), nil
+	lower := strings.ToLower(name)
+	spellings := []string{name, strings.ToUpper(name), titleCase(lower)}
+	for _, spelling := range spellings {
+		if zone, found := zones.Load(spelling); found {
+			return zone.(*time.Location), nil
+		}
 	}
 	// These would mean different things on different machines.
-	if lower := strings.ToLower(name); lower != "local" && lower != "localtime" {
-		for _, spelling := range []string{name, strings.ToUpper(name), titleCase(lower)} {
+	if lower != "local" && lower != "localtime" {
+		for _, spelling := range spellings {
 			if zone, err := time.LoadLocation(spelling); err == nil {
-				zones.Store(name, zone)
+				zones.Store(spelling, zone)
 				return zone, nil
 			}
 		}

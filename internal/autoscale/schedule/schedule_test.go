@@ -71,6 +71,15 @@ func TestWindowsAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
+func TestAZoneIsLoadedOnceHoweverItIsSpelt(t *testing.T) {
+	first := window(t, "Mon asia/tokyo").zone
+	for _, name := range []string{"ASIA/TOKYO", "aSia/toKyo", "Asia/Tokyo"} {
+		if window(t, "Mon "+name).zone != first {
+			t.Errorf("%s was loaded again", name)
+		}
+	}
+}
+
 func TestOverlaps(t *testing.T) {
 	always, never := window(t, "00:00-24:00 UTC"), window(t, "2020-01-01 UTC")
 	n := func(count int32) *int32 { return &count }

@@ -1,0 +1,43 @@
+package preflight
+
+import (
+	"context"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	moveplan "evenkeel.dev/evenkeel/internal/release/plan"
+	"evenkeel.dev/evenkeel/internal/rollout/takeover"
+	"evenkeel.dev/evenkeel/internal/workload"
+)
+
+// releaseKeys reports what a workload's release annotations would do.
+func (c *check) releaseKeys(o *workload.Object) {
+	s := c.on(Rollouts).of(o.Kind, o.Namespace, o.Name)
+	for _, fault := range o.CheckRelease() {
+		if fault.Warning {
+			s.report(Note, "%s", fault)
+		} else {
+			s.report(Problem, "%s", fault)
+		}
+	}
+	if wish, _ := moveplan.Settings(o.Own, o.Template, o.Recreate); wish == nil || !o.Is(workload.Deployment) || o.Hold != nil {
+		return
+	}
+	if c.install.Rollouts == takeover.Off {
+		s.report(Problem, "Its release annotations would have no effect, as Rollouts are off")
+	} else {
+		s.report(Change, "Its release annotations would move its pods to a Rollout, which replaces each of them once")
+	}
+}
+
+// releasesAlone reads the Deployments' release keys where no survey of autoscaling does.
+func (c *check) releasesAlone(ctx context.Context) {
+	c.on(Rollouts).unread("Deployments", c.each(ctx, appsv1.SchemeGroupVersion.WithKind("Deployment"), func(whole *unstructured.Unstructured) error {
+		o, err := decodeWorkload(whole)
+		if err == nil && !o.Deleting {
+			c.releaseKeys(o)
+		}
+		return err
+	}, c.scope()))
+}
