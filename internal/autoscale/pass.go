@@ -129,7 +129,7 @@ func (c *Controller) report(ctx context.Context, s *subject, p plan.Plan, err er
 		return 0, nil
 	case apierrors.IsNotFound(err), apierrors.IsAlreadyExists(err):
 		return time.Second, nil // A cache is behind.
-	case apierrors.IsForbidden(err), apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
+	case kube.Refused(err):
 		p.Standing = append(p.Standing, plan.Notice{Reason: plan.ReasonRefused, Message: "Cannot " + err.Error(), Warning: true})
 		if wake == 0 || wake > refusedRetry {
 			wake = refusedRetry

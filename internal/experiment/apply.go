@@ -23,6 +23,9 @@ var errTaken = errors.New("the name is taken by an object that does not belong t
 
 // apply makes each write that it can. It returns those that were refused for good, and the other failures as an error.
 func (c *Controller) apply(ctx context.Context, e *experiment, actions []plan.Action) (refusals []plan.Refusal, failures error) {
+	var warnings []kube.Event
+	// A write that is refused after the verdict is tried again for as long as it takes, but told of once.
+	defer func() { c.refused.Tell(ctx, e.Reference(v1alpha1.ExperimentKind), warnings) }()
 	for _, action := range actions {
 		err := c.write(ctx, e, action)
 		switch taken := errors.Is(err, errTaken); {
@@ -34,7 +37,9 @@ func (c *Controller) apply(ctx context.Context, e *experiment, actions []plan.Ac
 			failures = errors.Join(failures, err)
 			continue
 		}
-		if event, worthTelling := plan.Outcome(action, err); worthTelling {
+		if event, worthTelling := plan.Outcome(action, err); worthTelling && event.Warning {
+			warnings = append(warnings, kube.Event(event))
+		} else if worthTelling {
 			c.tell(ctx, e, event)
 		}
 	}

@@ -28,11 +28,12 @@ const (
 
 // Controller runs the Experiments of one controller instance. It is also the collector of their metrics.
 type Controller struct {
-	client client.Client
-	status kube.InlineStatus[v1alpha1.ExperimentStatus]
-	events *kube.Events
-	passes kube.PassMetrics
-	loop   *kube.Loop[kube.Key]
+	client  client.Client
+	status  kube.InlineStatus[v1alpha1.ExperimentStatus]
+	events  *kube.Events
+	refused *kube.Standing
+	passes  kube.PassMetrics
+	loop    *kube.Loop[kube.Key]
 
 	experiments *kube.Cache[experiment]
 	replicaSets children[plan.ReplicaSet]
@@ -47,7 +48,7 @@ type Controller struct {
 // New returns a controller that does nothing until Run is called. The caller runs the two caches.
 func New(cluster *kube.Cluster, events *kube.Events, instanceID string, runs *kube.Cache[analysis.Run], templates *templatecache.Cache) *Controller {
 	c := &Controller{
-		client: cluster.Client, events: events, passes: kube.NewPassMetrics("experiment"),
+		client: cluster.Client, events: events, refused: events.Standing("experiment"), passes: kube.NewPassMetrics("experiment"),
 		status: kube.NewInlineStatus[v1alpha1.ExperimentStatus](cluster, v1alpha1.ExperimentResource),
 		experiments: kube.NewJSONCache(cluster, kube.Scope{
 			Resource: v1alpha1.ExperimentResource, Namespace: cluster.Namespace, Labels: templatecache.InstanceSelector(instanceID),
@@ -63,6 +64,9 @@ func New(cluster *kube.Cluster, events *kube.Events, instanceID string, runs *ku
 		Resource: corev1.SchemeGroupVersion.WithResource("services"), Namespace: cluster.Namespace,
 	}, trimService), c.loop.Add)
 	c.experiments.OnChange(func(change kube.Change[experiment]) {
+		if change.Old != nil && (change.New == nil || change.New.UID != change.Old.UID) {
+			c.refused.Forget(change.Old.UID)
+		}
 		kube.Signal(c.needed)
 		c.loop.Add(change.Key)
 	})

@@ -126,7 +126,7 @@ func (e *Events) send(ctx context.Context, event *corev1.Event) {
 		return apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) || Terminating(err) || ctx.Err() != nil
 	}
 	err := retry.OnError(wait.Backoff{Duration: 250 * time.Millisecond, Factor: 3, Steps: 4},
-		func(err error) bool { return !final(err) && !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) },
+		func(err error) bool { return !final(err) && !Refused(err) },
 		func() error { return e.cluster.Client.Create(ctx, event) })
 	if err != nil && !final(err) {
 		log.FromContext(ctx).Error(err, "Cannot record an Event", "reason", event.Reason, "object", event.Namespace+"/"+event.InvolvedObject.Name)

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
 )
 
 // asSent trusts the server's JSON as encoding/json would. That package takes
@@ -82,6 +83,13 @@ func ParseRawObject(data []byte) (*RawObject, error) {
 	}
 	id := head.Metadata
 	return &RawObject{JSON: data, ObjectMeta: metav1.ObjectMeta{Namespace: id.Namespace, Name: id.Name, ResourceVersion: id.ResourceVersion}}, nil
+}
+
+// GetJSON reads one object through a JSONClient, and leaves it undecoded.
+func GetJSON(ctx context.Context, client rest.Interface, resource string, key Key) ([]byte, error) {
+	result := client.Get().Namespace(key.Namespace).Resource(resource).Name(key.Name).Do(ctx)
+	data, _ := result.Raw() // Error says the same, with the server's own message.
+	return data, result.Error()
 }
 
 func decodePage(body []byte) (runtime.Object, error) {

@@ -11,8 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
@@ -43,6 +45,8 @@ type Controller struct {
 // term is one call of Run.
 type term struct {
 	*Controller
+	// raw leaves Rollouts as JSON.
+	raw     rest.Interface
 	loop    *kube.Loop[kube.Key]
 	watches *watches
 	// unwired holds a time.Time for each Deployment that waits for proxies.
@@ -63,7 +67,11 @@ func (c *Controller) Run(ctx context.Context) error {
 	if err := c.standing.Recall(ctx); err != nil {
 		log.FromContext(ctx).Error(err, "Warnings that still stand will be repeated")
 	}
-	t := &term{Controller: c}
+	raw, err := c.Cluster.JSONClient(v1alpha1.GroupVersion)
+	if err != nil {
+		return err
+	}
+	t := &term{Controller: c, raw: raw}
 	t.loop = kube.NewLoop("release", workers, t.pass)
 	t.watches = newWatches(ctx, c.Cluster, t.wake)
 	c.term.Store(t)

@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/release/plan"
+	rolloutplan "evenkeel.dev/evenkeel/internal/rollout/plan"
 )
 
 var routeResources = map[annotation.RouteKind]schema.GroupResource{
@@ -47,7 +49,7 @@ func (t *term) observe(ctx context.Context, key kube.Key) (*sight, error) {
 	if s.Deployment, err = get[appsv1.Deployment](ctx, t.Cluster, key); err != nil || s.Deployment == nil {
 		return s, err
 	}
-	if s.Rollout, err = get[v1alpha1.Rollout](ctx, t.Cluster, key); err != nil {
+	if s.Rollout, err = t.readRollout(ctx, s.Deployment); err != nil {
 		return nil, err
 	}
 	needs := s.Needs()
@@ -81,6 +83,26 @@ func get[T any, P interface {
 		return nil, fmt.Errorf("read %T %s: %w", *object, key.Name, err)
 	}
 	return object, nil
+}
+
+// readRollout returns the Deployment's namesake, or nil. Of someone else's only the metadata matters, so that may be malformed.
+func (t *term) readRollout(ctx context.Context, d *appsv1.Deployment) (*v1alpha1.Rollout, error) {
+	data, err := kube.GetJSON(ctx, t.raw, v1alpha1.RolloutResource.Resource, client.ObjectKeyFromObject(d))
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	var head metav1.PartialObjectMetadata
+	if err == nil {
+		err = json.Unmarshal(data, &head)
+	}
+	ro := &v1alpha1.Rollout{ObjectMeta: head.ObjectMeta}
+	if err == nil && plan.Made(ro, d) {
+		ro, err = rolloutplan.DecodeWhole(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read Rollout %s: %w", d.Name, err)
+	}
+	return ro, nil
 }
 
 func (t *term) readReplicaSets(ctx context.Context, s *sight) error {

@@ -122,15 +122,21 @@ func (p *pass) setReplicas(ctx context.Context, replicas int32) error {
 // liveRollout reads the whole Rollout, with its workload's template and selector
 // filled in. It fails unless that is still what the plan was made from.
 func (p *pass) liveRollout(ctx context.Context) (*v1alpha1.Rollout, error) {
-	var live v1alpha1.Rollout
+	data, err := kube.GetJSON(ctx, p.raw, v1alpha1.RolloutResource.Resource, p.key)
+	if apierrors.IsNotFound(err) {
+		return nil, errOutdated
+	} else if err != nil {
+		return nil, err
+	}
 	planned := p.world.Rollout
-	switch err := p.cluster.Client.Get(ctx, p.key, &live); {
-	case client.IgnoreNotFound(err) != nil:
+	live, err := plan.DecodeWhole(data)
+	switch {
+	case err != nil:
 		return nil, err
 	case live.UID != planned.UID || live.Generation != planned.Generation || live.DeletionTimestamp != nil:
 		return nil, errOutdated
 	case live.Spec.WorkloadRef == nil:
-		return &live, nil
+		return live, nil
 	}
 	source, err := p.workloads.fetch(ctx, p.key.Namespace, live.Spec.WorkloadRef)
 	switch {
@@ -142,7 +148,7 @@ func (p *pass) liveRollout(ctx context.Context) (*v1alpha1.Rollout, error) {
 		live.Spec.Selector = source.selector
 	}
 	live.Spec.Template = *source.template
-	return &live, nil
+	return live, nil
 }
 
 func (p *pass) delete(ctx context.Context, object client.Object, uid types.UID) error {

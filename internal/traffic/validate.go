@@ -151,6 +151,8 @@ func validateALB(canary *v1alpha1.CanaryStrategy) error {
 		return nil
 	case (alb.Ingress == "") == (len(alb.Ingresses) == 0):
 		return Problemf("%s.alb needs exactly one of ingress and ingresses", routingPath)
+	case slices.Contains(alb.Ingresses, ""):
+		return required(fmt.Sprintf("alb.ingresses[%d]", slices.Index(alb.Ingresses, "")))
 	case alb.ServicePort < 1 || alb.ServicePort > 65535:
 		return Problemf("%s.alb.servicePort is %d; it must be from 1 to 65535", routingPath, alb.ServicePort)
 	case canary.PingPong != nil && alb.RootService == "":

@@ -53,6 +53,7 @@ func TestValidate(t *testing.T) {
 		routed(nginx + ", maxTrafficWeight: 0"):                                     "maxTrafficWeight is 0",
 		routed("nginx: {}"):                                                         "exactly one of stableIngress and stableIngresses",
 		routed("nginx: {stableIngresses: [a, '']}"):                                 "nginx.stableIngresses[1] is required",
+		routed("alb: {ingresses: [i, ''], servicePort: 80}"):                        "alb.ingresses[1]",
 		routed("alb: {ingress: i, servicePort: 0}"):                                 "servicePort is 0",
 		routed("ambassador: {mappings: []}"):                                        "ambassador.mappings is required",
 		routed("apisix: {}"):                                                        "apisix.route.name is required",

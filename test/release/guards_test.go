@@ -35,3 +35,21 @@ func TestTheWebhookWarnsOfAFaultyReleaseKey(t *testing.T) {
 		return nil
 	})
 }
+
+func TestANamesakeThatDoesNotDecodeIsToldLikeAnyOther(t *testing.T) {
+	t.Parallel()
+	a := deploy(t, 1)
+	a.apply(`
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: web}
+spec:
+  replicas: 0
+  selector: {matchLabels: {app: other}}
+  strategy: {canary: {}}
+  template:
+    metadata: {labels: {app: other}}
+    spec: {containers: [{name: app, image: other, resources: {requests: {cpu: "1e-999999999"}}}]}`)
+	a.Annotate(harness.Keys{steps: "50%"})
+	a.AwaitEvent(plan.ReasonBlocked, "Rollout web exists and Evenkeel did not make it")
+}

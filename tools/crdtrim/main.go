@@ -23,6 +23,10 @@ func main() {
 		os.Exit(2)
 	}
 	paths, _ := filepath.Glob(filepath.Join(os.Args[1], "*.yaml"))
+	if len(paths) == 0 {
+		fmt.Fprintf(os.Stderr, "crdtrim: %s has no YAML files\n", os.Args[1])
+		os.Exit(1)
+	}
 	for _, path := range paths {
 		if err := rewrite(path); err != nil {
 			fmt.Fprintf(os.Stderr, "crdtrim: %s: %v\n", path, err)

@@ -39,7 +39,7 @@ type pass struct {
 
 func newPass(w World) *pass {
 	p := &pass{World: w, hold: ptr.Deref(HoldOf(w.Deployment.Annotations), Hold{Instance: w.Instance})}
-	if w.Rollout != nil && made(w.Rollout, w.Deployment) {
+	if w.Rollout != nil && Made(w.Rollout, w.Deployment) {
 		p.rollout = w.Rollout
 	}
 	for i := range w.ReplicaSets {

@@ -18,9 +18,9 @@ import (
 	"evenkeel.dev/evenkeel/internal/traffic"
 )
 
-// made reports whether Evenkeel made an object for the Deployment. The owner is
+// Made reports whether Evenkeel made an object for the Deployment. The owner is
 // matched by name, as a restored Deployment has a new UID, and may have been removed.
-func made(object metav1.Object, d *appsv1.Deployment) bool {
+func Made(object metav1.Object, d *appsv1.Deployment) bool {
 	owner := metav1.GetControllerOfNoCopy(object)
 	return object.GetLabels()[scaling.LabelManagedBy] == scaling.Manager && (owner == nil || owner.Kind == "Deployment" && owner.Name == d.Name)
 }

@@ -84,7 +84,7 @@ func (p *pass) keepCanaryService() {
 func (p *pass) tidyServices() {
 	s := p.service(CanaryName(p.Deployment.Name))
 	switch {
-	case s == nil || !made(s, p.Deployment) || s.DeletionTimestamp != nil:
+	case s == nil || !Made(s, p.Deployment) || s.DeletionTimestamp != nil:
 	case p.rollout != nil && (p.pins(s) || slices.Contains(servicesOf(p.rollout), s.Name) || p.wish != nil && p.wish.stable != nil):
 	default:
 		p.do(Write{Verb: Delete, From: s})

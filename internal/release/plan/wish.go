@@ -118,7 +118,7 @@ func (p *pass) resolveRoute() (problem string) {
 		return fmt.Sprintf("names %s, which %s", p.wish.Route, p.Route.Problem)
 	}
 	canary := CanaryName(p.Deployment.Name)
-	if s := p.service(canary); s != nil && !made(s, p.Deployment) {
+	if s := p.service(canary); s != nil && !Made(s, p.Deployment) {
 		return fmt.Sprintf("needs a Service named %s, but one exists that Evenkeel did not make; rename or delete it", canary)
 	}
 	leads := slices.DeleteFunc(slices.Clone(p.Route.Backends), func(name string) bool {

@@ -20,7 +20,7 @@ import (
 // its type comes back invalid, with as much as could be read, so that it still
 // scales and can be aborted. It fails only for unreadable metadata or status.
 func DecodeRollout(data []byte) (*Rollout, error) {
-	whole, cause := decodeWhole(data)
+	whole, cause := DecodeWhole(data)
 	if cause == nil {
 		return NewRollout(whole), nil
 	}
@@ -47,7 +47,8 @@ func DecodeRollout(data []byte) (*Rollout, error) {
 	return ro, nil
 }
 
-func decodeWhole(data []byte) (*v1alpha1.Rollout, error) {
+// DecodeWhole decodes all of a Rollout or fails, and is quick whatever that holds.
+func DecodeWhole(data []byte) (*v1alpha1.Rollout, error) {
 	if err := v1alpha1.CheckAmounts(data); err != nil {
 		return nil, err
 	}
