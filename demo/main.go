@@ -13,7 +13,6 @@ import (
 	"syscall"
 	"time"
 
-	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/test/harness"
 	"evenkeel.dev/evenkeel/test/harness/sandboxbin"
 )
@@ -84,9 +83,6 @@ func open(ctx context.Context, out io.Writer) (t *theatre, err error) {
 	t = &theatre{}
 	fmt.Fprintln(out, "Building Evenkeel.")
 	if t.binary, err = harness.BuildEvenkeel(); err != nil {
-		return nil, err
-	}
-	if err := v1alpha1.AddToScheme(harness.Scheme); err != nil {
 		return nil, err
 	}
 	fmt.Fprintln(out, "Starting etcd, the API server and the controller manager. Nodes and load are simulated.")

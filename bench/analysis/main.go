@@ -50,9 +50,6 @@ func (b *bench) run(ctx context.Context) (err error) {
 	if b.runs < 1 || b.count < 2 || b.interval < time.Second {
 		return errors.New("-runs must be at least 1, -count 2 and -interval 1s")
 	}
-	if err := v1alpha1.AddToScheme(harness.Scheme); err != nil {
-		return err
-	}
 	server := httptest.NewServer(b.provider)
 	defer server.Close()
 	b.cluster, err = harness.Start(harness.Options{CRDs: []string{harness.RolloutCRDs()}, Controllers: []string{"none"}, NoMetrics: true, NoPrometheus: true})

@@ -9,7 +9,6 @@ import (
 	"os"
 	"time"
 
-	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/bench/measure"
 	"evenkeel.dev/evenkeel/test/harness"
 )
@@ -30,9 +29,6 @@ func run(ctx context.Context) error {
 		if err := harness.Isolate(); err != nil {
 			return err
 		}
-	}
-	if err := v1alpha1.AddToScheme(harness.Scheme); err != nil {
-		return err
 	}
 	report := &measure.Report{}
 	if only.Any("releases") {

@@ -132,18 +132,20 @@ type trimmer[T any] struct {
 func (t trimmer[T]) Close() { t.events.Stop() }
 
 func (t trimmer[T]) Decode() (watch.EventType, runtime.Object, error) {
-	event, open := <-t.events.ResultChan()
-	if !open {
-		return "", nil, io.EOF
+	for event := range t.events.ResultChan() {
+		if event.Type == watch.Error || event.Type == watch.Bookmark {
+			return event.Type, event.Object, nil
+		}
+		identity, err := meta.Accessor(event.Object)
+		if err != nil {
+			return "", nil, err
+		}
+		// The reflector holds all of a streamed listing until it ends, so it is spared what is of no interest.
+		if value := t.cache.trimWatched(event.Object, identity); value != nil || event.Type != watch.Added || t.cache.HasSynced() {
+			return event.Type, newItem(identity, value), nil
+		}
 	}
-	if event.Type == watch.Error || event.Type == watch.Bookmark {
-		return event.Type, event.Object, nil
-	}
-	identity, err := meta.Accessor(event.Object)
-	if err != nil {
-		return "", nil, err
-	}
-	return event.Type, newItem(identity, t.cache.trimWatched(event.Object, identity)), nil
+	return "", nil, io.EOF
 }
 
 func newWatcher(decoder watch.Decoder) watch.Interface {

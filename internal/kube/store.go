@@ -11,7 +11,7 @@ import (
 
 // item carries a trimmed value through client-go's reflector, which insists on
 // API objects. Trimming before the reflector means that not even the first
-// listing holds whole objects. That holds an item for each, so items are small.
+// listing holds whole objects.
 type item[T any] struct {
 	key     Key
 	version string

@@ -20,7 +20,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/traffic"
 )
 
-// observe brings the world up to date. At rest it reads nothing but caches.
+// observe brings the world up to date. For a valid Rollout at rest it reads nothing but caches.
 func (p *pass) observe(ctx context.Context, uid types.UID, generation int64) error {
 	w, first := &p.world, p.world.Rollout == nil
 	w.Rollout = p.rollouts.Get(p.key)

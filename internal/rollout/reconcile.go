@@ -44,7 +44,7 @@ type pass struct {
 	world plan.World
 	// deleted hides what this pass has deleted, until the caches learn of it.
 	deleted map[types.UID]bool
-	// fetched holds the Services that this pass has had to ask the server for.
+	// fetched holds the Services that this pass has had to ask the server for, with nil for one that does not exist.
 	fetched map[string]*plan.Service
 	// problem is what the routers last found wrong.
 	problem *traffic.Problem
@@ -58,7 +58,7 @@ func (c *Controller) reconcile(ctx context.Context, key kube.Key) (time.Duration
 		ro = nil
 	}
 	p := &pass{Controller: c, key: key, deleted: map[types.UID]bool{}, fetched: map[string]*plan.Service{}}
-	p.retry = append(p.retry, c.letGo(ctx, key, ro))
+	p.retry = append(p.retry, p.letGo(ctx, ro))
 	if ro == nil {
 		c.countsDue.forget(key)
 		c.samples.forget(key)

@@ -38,27 +38,39 @@ func (c *Controller) followServices() {
 	})
 }
 
-// readServices asks the server only about a Service that is older than the Rollout's use of it, and not yet marked.
 func (p *pass) readServices(ctx context.Context) error {
 	w := &p.world
 	w.Services = w.Services[:0]
 	for _, name := range w.Rollout.ServiceNames() {
-		switch cached := p.services.Get(kube.Key{Namespace: p.key.Namespace, Name: name}); {
-		case cached == nil:
-		case cached != unread:
-			w.Services = append(w.Services, &cached.Service)
-		case p.fetched[name] != nil:
-			w.Services = append(w.Services, p.fetched[name])
-		default:
-			if live, err := p.liveService(ctx, name); err == nil {
-				p.fetched[name] = plan.NewService(live)
-				w.Services = append(w.Services, p.fetched[name])
-			} else if !apierrors.IsNotFound(err) {
-				return fmt.Errorf("read Service %s: %w", name, err)
-			}
+		service, err := p.service(ctx, name)
+		if err != nil {
+			return err
+		}
+		if service != nil {
+			w.Services = append(w.Services, service)
 		}
 	}
 	return nil
+}
+
+// service returns nil for one that does not exist. The cache also lacks one that no Rollout
+// had marked or named when it last changed, so the server is asked, once in a pass.
+func (p *pass) service(ctx context.Context, name string) (*plan.Service, error) {
+	if cached := p.services.Get(kube.Key{Namespace: p.key.Namespace, Name: name}); cached != nil {
+		delete(p.fetched, name)
+		return &cached.Service, nil
+	}
+	if _, asked := p.fetched[name]; !asked {
+		switch live, err := p.liveService(ctx, name); {
+		case apierrors.IsNotFound(err):
+			p.fetched[name] = nil
+		case err != nil:
+			return nil, fmt.Errorf("read Service %s: %w", name, err)
+		default:
+			p.fetched[name] = plan.NewService(live)
+		}
+	}
+	return p.fetched[name], nil
 }
 
 func (p *pass) liveService(ctx context.Context, name string) (*corev1.Service, error) {
@@ -67,42 +79,40 @@ func (p *pass) liveService(ctx context.Context, name string) (*corev1.Service, e
 }
 
 // letGo gives back the routes, and then the Services, that a Rollout no longer uses. ro is nil if it is gone.
-func (c *Controller) letGo(ctx context.Context, key kube.Key, ro *plan.Rollout) error {
+func (p *pass) letGo(ctx context.Context, ro *plan.Rollout) error {
 	if ro != nil && ro.Fault.Wiring {
 		return nil // A mistake in the strategy must not let other pods into a Service.
 	}
 	if ro == nil || ro.TrafficRouting() == nil {
-		if err := c.routers.Release(ctx, key); err != nil {
+		if err := p.routers.Release(ctx, p.key); err != nil {
 			return fmt.Errorf("put the routes back: %w", err)
 		}
 	}
-	unused := c.marked.Keys(key)
+	var used []string
 	if ro != nil {
-		unused = slices.DeleteFunc(unused, func(service kube.Key) bool { return slices.Contains(ro.ServiceNames(), service.Name) })
+		used = ro.ServiceNames()
 	}
+	unused := slices.DeleteFunc(p.marked.Keys(p.key), func(service kube.Key) bool { return slices.Contains(used, service.Name) })
 	if len(unused) == 0 {
 		return nil
 	}
 	if ro == nil {
-		if elsewhere, err := c.existsElsewhere(ctx, key); elsewhere || err != nil {
+		if elsewhere, err := p.existsElsewhere(ctx, p.key); elsewhere || err != nil {
 			return err
 		}
-	} else if !c.servicesExist(ro) {
-		return nil
+	}
+	// A typo in a Service's name must not unpin the one that was meant.
+	for _, name := range used {
+		if service, err := p.service(ctx, name); service == nil {
+			return err
+		}
 	}
 	for _, service := range unused {
-		if err := c.markService(ctx, service, nil, nil); client.IgnoreNotFound(err) != nil {
+		if err := p.markService(ctx, service, nil, nil); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("unpin Service %s: %w", service.Name, err)
 		}
 	}
 	return nil
-}
-
-// servicesExist is false after a typo in a Service's name, which must not unpin the one that was meant.
-func (c *Controller) servicesExist(ro *plan.Rollout) bool {
-	return !slices.ContainsFunc(ro.ServiceNames(), func(name string) bool {
-		return c.services.Get(kube.Key{Namespace: ro.Namespace, Name: name}) == nil
-	})
 }
 
 // existsElsewhere reports whether a Rollout that the cache lacks lives on, as one of another instance id does.

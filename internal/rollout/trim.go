@@ -86,12 +86,9 @@ type service struct {
 	namespace string
 }
 
-// unread stands in the cache for every Service that no Rollout had marked or named when it last changed.
-var unread = &service{}
-
 func trimService(object *corev1.Service, named bool) *service {
 	if !named && object.Annotations[v1alpha1.AnnotationManagedBy] == "" {
-		return unread
+		return nil
 	}
 	return &service{*plan.NewService(object), object.Namespace}
 }

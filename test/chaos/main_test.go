@@ -1,5 +1,5 @@
 // Package chaos injects faults on the sandbox while releases and autoscaling are under way, and an
-// outside observer checks the promises. Random faults need -brief or -full. See docs/reliability.md.
+// outside observer checks the promises. See docs/reliability.md.
 package chaos
 
 import (
@@ -11,7 +11,7 @@ import (
 
 var (
 	full  = flag.Bool("full", false, "inject each fault many times, and soak")
-	brief = flag.Bool("brief", false, "inject each fault a few times")
+	brief = flag.Bool("brief", true, "inject each fault a few times")
 	seed  = flag.Uint64("seed", 1, "the seed of every random choice")
 	logs  = flag.String("logs", "", "a folder to keep the logs of a failed run in")
 )
@@ -40,7 +40,7 @@ func dose[T any](short, whole T) T {
 
 func TestFaults(t *testing.T) {
 	if !*brief && !*full {
-		t.Skip("only with -brief or -full: its outcome depends on how processes interleave")
+		t.Skip("turned off by -brief=false")
 	}
 	t.Parallel()
 	s := newStage(t)
