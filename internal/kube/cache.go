@@ -216,25 +216,3 @@ func (c *Cache[T]) set(changes []Change[T], change Change[T]) []Change[T] {
 func keyOf(object metav1.Object) Key {
 	return Key{Namespace: object.GetNamespace(), Name: object.GetName()}
 }
-
-// Closed reports whether a signal channel has been closed.
-func Closed(signal <-chan struct{}) bool {
-	select {
-	case <-signal:
-		return true
-	default:
-		return false
-	}
-}
-
-// Await blocks until every signal is closed, or returns ctx's error.
-func Await(ctx context.Context, signals ...<-chan struct{}) error {
-	for _, signal := range signals {
-		select {
-		case <-signal:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	return nil
-}

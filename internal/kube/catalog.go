@@ -171,11 +171,3 @@ func preferredResources(groups []*metav1.APIGroup, lists []*metav1.APIResourceLi
 	}
 	return resources
 }
-
-// Signal leaves a token in a channel of capacity one, unless one is waiting there.
-func Signal(channel chan<- struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
-	}
-}

@@ -132,8 +132,3 @@ func (e *Events) send(ctx context.Context, event *corev1.Event) {
 		log.FromContext(ctx).Error(err, "Cannot record an Event", "reason", event.Reason, "object", event.Namespace+"/"+event.InvolvedObject.Name)
 	}
 }
-
-// Terminating reports whether a write was refused because its namespace is being deleted.
-func Terminating(err error) bool {
-	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
-}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -43,10 +42,4 @@ func (w InlineStatus[S]) Replace(ctx context.Context, key Key, version string, s
 	}
 	body, _ := result.Raw() // Its error is the one checked above.
 	return ParseRawObject(body)
-}
-
-// Refused reports whether the server turned a request down for what it was. Nothing was
-// written, and the same request would be turned down again.
-func Refused(err error) bool {
-	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
 }

@@ -4,7 +4,6 @@ package rollout
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"sync"
 	"time"
 
@@ -139,56 +138,6 @@ func wake[T any](c *Controller, change kube.Change[T], keys ...kube.Key) {
 	}
 }
 
-// children is a cache of objects that Rollouts own.
-type children[T any] struct {
-	*kube.Cache[child[T]]
-	byParent *kube.Index[child[T]]
-}
-
-// child is a digest with the Rollout that owns it. An orphan's parent has only a namespace.
-type child[T any] struct {
-	parent kube.Key
-	digest *T
-}
-
-func follow[T any](c *Controller, cache *kube.Cache[child[T]]) *children[T] {
-	cache.OnChange(func(change kube.Change[child[T]]) {
-		if change.Initial || reflect.DeepEqual(change.Old, change.New) {
-			return
-		}
-		for _, version := range []*child[T]{change.Old, change.New} {
-			switch {
-			case version == nil:
-			case version.parent.Name != "":
-				wake(c, change, version.parent)
-			case change.New == version && (change.Old == nil || change.Old.parent != version.parent):
-				wake(c, change, c.rolloutsIn(version.parent.Namespace)...)
-			}
-		}
-	})
-	return byParent(cache)
-}
-
-func byParent[T any](cache *kube.Cache[child[T]]) *children[T] {
-	return &children[T]{cache, cache.Index(func(v *child[T]) []kube.Key { return []kube.Key{v.parent} })}
-}
-
-func (c *children[T]) of(parent kube.Key) (digests []*T) {
-	for _, v := range c.byParent.List(parent) {
-		digests = append(digests, v.digest)
-	}
-	return digests
-}
-
-func (c *Controller) rolloutsIn(namespace string) (keys []kube.Key) {
-	for _, key := range c.rollouts.Keys() {
-		if key.Namespace == namespace {
-			keys = append(keys, key)
-		}
-	}
-	return keys
-}
-
 func (c *Controller) followTemplates() {
 	// A namespaced template can be included by a cluster-scoped one, so references are filed by name alone.
 	users := c.rollouts.Index(func(ro *plan.Rollout) (keys []kube.Key) {
@@ -206,37 +155,4 @@ func (c *Controller) followTemplates() {
 			}
 		}
 	})
-}
-
-// perRollout is what the controller remembers of Rollouts between passes. Losing it costs only time.
-type perRollout[T any] struct {
-	mu     sync.Mutex
-	values map[kube.Key]T
-}
-
-func (m *perRollout[T]) get(key kube.Key) T {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.values[key]
-}
-
-func (m *perRollout[T]) set(key kube.Key, value T) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.values == nil {
-		m.values = map[kube.Key]T{}
-	}
-	m.values[key] = value
-}
-
-func (m *perRollout[T]) len() int {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return len(m.values)
-}
-
-func (m *perRollout[T]) forget(key kube.Key) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	delete(m.values, key)
 }

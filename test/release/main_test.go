@@ -12,6 +12,9 @@ import (
 	"evenkeel.dev/evenkeel/test/traffic/schemas"
 )
 
+// expectedRefusal is for writes to the namespaces of tests that have ended.
+const expectedRefusal = "being terminated"
+
 var (
 	cluster  *harness.Cluster
 	operator *harness.Operator
@@ -38,7 +41,7 @@ extraArgs: [--enable-leader-election=false]`, c.PrometheusURL)})
 		if m.Run() != 0 {
 			return fmt.Errorf("the operator's log:\n%s", replica.Log())
 		}
-		return replica.CheckLog("being terminated")
+		return replica.CheckLog(expectedRefusal)
 	})
 }
 
@@ -46,6 +49,7 @@ extraArgs: [--enable-leader-election=false]`, c.PrometheusURL)})
 func restart(t *testing.T, args ...string) {
 	t.Helper()
 	replica.Kill()
+	must(t, replica.CheckLog(expectedRefusal))
 	next, err := operator.Start(context.Background(), args...)
 	must(t, err)
 	replica = next
