@@ -92,8 +92,8 @@ func (s *stage) pauseAtHalf(ctx context.Context, c *measure.Contender, meta meta
 		StableService: "stable", CanaryService: "canary",
 		// The canary stays for ever, so that its going is not counted among the writes of a later restart.
 		AbortScaleDownDelaySeconds: new(int32),
-		TrafficRouting: &v1alpha1.TrafficRouting{Nginx: &v1alpha1.NginxRouting{StableIngress: "web"}},
-		Steps:          []v1alpha1.Step{{SetWeight: new(int32(50))}, {Pause: &v1alpha1.Pause{}}},
+		TrafficRouting:             &v1alpha1.TrafficRouting{Nginx: &v1alpha1.NginxRouting{StableIngress: "web"}},
+		Steps:                      []v1alpha1.Step{{SetWeight: new(int32(50))}, {Pause: &v1alpha1.Pause{}}},
 	}
 	if err := errors.Join(s.TryApply(ctx, meta.Namespace, fmt.Sprintf(ingress, meta.Namespace)),
 		s.Client.Create(ctx, service(meta.Namespace, "stable", meta.Name)), s.Client.Create(ctx, service(meta.Namespace, "canary", meta.Name)),

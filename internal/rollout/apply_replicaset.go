@@ -113,15 +113,11 @@ func (p *pass) scale(ctx context.Context, a plan.Scale) error {
 	}
 	metadata := fields{"annotations": annotations}
 	if a.Unready {
-		live, err := p.liveReplicaSet(ctx, a.ReplicaSet.Name)
+		version, err := p.confirmLack(ctx, a.ReplicaSet)
 		if err != nil {
 			return err
 		}
-		if live.Status.AvailableReplicas > a.ReplicaSet.Available {
-			p.replicaSets.Observe(live)
-			return errVoid
-		}
-		metadata["resourceVersion"] = live.ResourceVersion
+		metadata["resourceVersion"] = version
 	}
 	return p.patchReplicaSet(ctx, a.ReplicaSet, metadata, fields{"replicas": a.To})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -44,4 +45,26 @@ func (p *pass) settleDoubt(ctx context.Context) (err error) {
 	}
 	p.doubtful.forget(p.key)
 	return nil
+}
+
+// confirmLack asks the server whether a ReplicaSet has as few available pods as the cache says, and returns
+// the version that does. A cache that lags must not cost a revision the pods or the traffic that it can serve.
+func (p *pass) confirmLack(ctx context.Context, rs *plan.ReplicaSet) (version string, err error) {
+	live, err := p.liveReplicaSet(ctx, rs.Name)
+	if err != nil {
+		return "", err
+	}
+	if live.Status.AvailableReplicas > rs.Available {
+		p.replicaSets.Observe(live)
+		return "", errVoid
+	}
+	return live.ResourceVersion, nil
+}
+
+// revived reports whether a revision that a plan takes for dead has pods. Without an answer the plan stands: it may be a rescue.
+func (p *pass) revived(ctx context.Context, dead []*plan.ReplicaSet) bool {
+	return slices.ContainsFunc(dead, func(rs *plan.ReplicaSet) bool {
+		_, err := p.confirmLack(ctx, rs)
+		return errors.Is(err, errVoid)
+	})
 }

@@ -91,6 +91,9 @@ func (p *pass) converge(ctx context.Context, ro *plan.Rollout) (time.Duration, e
 		}
 		next := plan.Next(p.world)
 		if len(next.Tasks) > 0 {
+			if p.revived(ctx, next.Dead) {
+				continue
+			}
 			if err := p.perform(ctx, next.Tasks); err != nil {
 				return 0, err
 			}

@@ -100,11 +100,10 @@ func (a *app) awaitReplacement(kind, name string, options ...client.DeleteOption
 
 // putBack deletes an object of the user's, and applies it again once the Rollout says that it is missing.
 func (a *app) putBack(kind, name, manifest string) {
-	invalid := func(s scene) bool { return strings.HasPrefix(s.rollout().Status.Message, "InvalidSpec") }
 	a.delete(kind, name)
-	a.await("word of the missing "+kind, invalid)
+	a.await("word of the missing "+kind, scene.invalid)
 	a.apply(manifest)
-	a.await("the "+kind+" to be found", func(s scene) bool { return !invalid(s) })
+	a.await("the "+kind+" to be found", func(s scene) bool { return !s.invalid() })
 }
 
 func (a *app) deleteNamespace() {

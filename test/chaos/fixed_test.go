@@ -1,8 +1,13 @@
 package chaos
 
 import (
+	"errors"
+	"net/http"
+	"strings"
 	"testing"
 	"time"
+
+	"evenkeel.dev/evenkeel/test/harness"
 )
 
 // TestFixedFaults stages the moments that random faults come upon only now and then.
@@ -11,6 +16,7 @@ func TestFixedFaults(t *testing.T) {
 	s.deploy(fleet{replicas: 1, program: s.binary, lease: time.Minute})
 	t.Run("a conflict that no change follows", s.conflictAlone)
 	t.Run("pods that are available unknown to the cache", s.hideReadyPods)
+	t.Run("a canary that has revived unknown to the cache", s.hideRevival)
 	t.Run("a size whose answer is lost", s.loseASize)
 }
 
@@ -40,6 +46,36 @@ func (s *stage) hideReadyPods(t *testing.T) {
 	a.awaitStableSize(5)
 	hear()
 	a.awaitPromoted()
+}
+
+// A missing Service holds up the rescue of a canary's traffic. When it is back, the canary's pods are too, and the stable revision has one.
+func (s *stage) hideRevival(t *testing.T) {
+	a := s.newApp(t, dynamicScale)
+	a.release()
+	a.awaitGate()
+	canary, proxy := a.scene().hashOf(a.version), s.pods[0].proxy
+	a.delete("Service", "web")
+	a.await("word of the missing Service", scene.invalid)
+
+	proxy.afterWrite.Store(new(func(r *http.Request) {
+		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/replicasets") {
+			proxy.deaf.Store(true)
+		}
+	}))
+	defer proxy.deaf.Store(false)
+	defer proxy.afterWrite.Store(nil)
+	a.awaitReplacement("ReplicaSet", "web-"+canary)
+	a.await("the canary's pods", func(s scene) bool { return s.revision(canary).serving() == 3 })
+	route := a.scene().get("HTTPRoute/web").Generation
+	a.apply(a.service("web"))
+	a.await("the Service to be in use", func(s scene) bool { return !s.invalid() && s.get("Service/web").Spec.Selector.Hash != "" })
+	// A weight waits for the Service to settle.
+	harness.Consistently(t, 3*time.Second, func() error {
+		if a.scene().get("HTTPRoute/web").Generation != route {
+			return errors.New("traffic has moved: " + a.describe())
+		}
+		return nil
+	})
 }
 
 // Neither an answer nor the watch says that the ReplicaSet has grown, so it seems to have the right size already.

@@ -15,7 +15,7 @@ func (s *stage) feedUndecodable(t *testing.T) {
 		a.send(a.own(), "{spec: {template: {spec: {containers: [{name: web, image: 'web:9', "+nonsense+"}]}}}}")
 		a.resize(4 + i%2)
 		a.await("word of "+nonsense+", and the new size", func(s scene) bool {
-			return strings.HasPrefix(s.rollout().Status.Message, "InvalidSpec") && s.rollout().Spec.Replicas == 4+i%2 && a.servedBy(s, 1)
+			return s.invalid() && s.rollout().Spec.Replicas == 4+i%2 && a.servedBy(s, 1)
 		})
 	}
 	a.release()

@@ -3,6 +3,7 @@ package chaos
 import (
 	"encoding/json"
 	"strconv"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -102,6 +103,8 @@ func (s scene) get(key string) *object {
 
 func (s scene) rollout() *object { return s.get("Rollout/web") }
 
+func (s scene) invalid() bool { return strings.HasPrefix(s.rollout().Status.Message, "InvalidSpec") }
+
 func (s scene) revision(hash string) *object { return s.get("ReplicaSet/web-" + hash) }
 
 func (s scene) revisions() (all []*object) {
@@ -111,6 +114,13 @@ func (s scene) revisions() (all []*object) {
 		}
 	}
 	return all
+}
+
+func (s scene) serving() (pods int) {
+	for _, revision := range s.revisions() {
+		pods += revision.serving()
+	}
+	return pods
 }
 
 // paced is true where traffic follows pod counts.

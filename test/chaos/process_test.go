@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -26,7 +27,7 @@ func (s *stage) killLeaders(t *testing.T) {
 		p, replica := leader(t, s.pods...)
 		var left atomic.Int64
 		left.Store(1 + d.Int64N(20))
-		p.proxy.afterWrite.Store(new(func() {
+		p.proxy.afterWrite.Store(new(func(*http.Request) {
 			if left.Add(-1) == 0 {
 				p.kill()
 			}

@@ -43,6 +43,8 @@ func TestTheJudgeFindsEachBrokenPromise(t *testing.T) {
 		"too few pods without a router":     {[]string{rollout(paced, 1, 4, "availableReplicas: 4"), revision("new", 1, 0), revision("old", 3, 4)}, "Capacity first"},
 		"a pod that has just come":          {[]string{rollout(paced, 1, 6, "availableReplicas: 4"), revision("new", 0, 1)}, "Capacity first"},
 		"a rescue":                          {[]string{revision("old", 4, 0), route(100)}, ""},
+		"a rescue that crosses a pod":       {[]string{revision("old", 4, 0), revision("old", 4, 1), route(100)}, ""},
+		"a rescue from pods that it knows":  {[]string{revision("old", 4, 0), revision("old", 4, 1), rollout(routed, 1, 4, "availableReplicas: 2"), route(100)}, "Capacity first"},
 		"a size that it cannot know yet":    {[]string{rollout(routed, 2, 8, "observedGeneration: '1'"), route(25)}, ""},
 		"a size that it knows":              {[]string{rollout(routed, 2, 8, "observedGeneration: '2'"), route(25)}, "Capacity first"},
 		"traffic after an abort":            {[]string{aborted, route(25)}, "Abort wins"},

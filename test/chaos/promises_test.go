@@ -14,17 +14,22 @@ type change struct {
 // judge replays the changes of one namespace in order, and holds each against the promises.
 //
 // It asks of the operator only what that could know. So it allows for any size that the Rollout
-// has had since the generation in its status, and for pods that someone has just deleted.
+// has had since the generation in its status, for pods that someone has just deleted, and for a
+// rescue that crosses a revision's first pods: no write to a route can depend on a ReplicaSet.
 type judge struct {
 	now scene
 	// sizes holds spec.replicas by generation.
 	sizes map[int]int
 	// ghosts holds, by hash, the available pods of ReplicaSets that were deleted.
 	ghosts map[string]int
-	broken []string
+	// starved holds the revisions that have had traffic and no pods, until the Rollout's status counts their new ones.
+	starved map[string]bool
+	broken  []string
 }
 
-func newJudge() *judge { return &judge{now: scene{}, sizes: map[int]int{}, ghosts: map[string]int{}} }
+func newJudge() *judge {
+	return &judge{now: scene{}, sizes: map[int]int{}, ghosts: map[string]int{}, starved: map[string]bool{}}
+}
 
 func (j *judge) require(holds bool, promise, format string, args ...any) {
 	if !holds {
@@ -36,6 +41,7 @@ func (j *judge) require(holds bool, promise, format string, args ...any) {
 func (j *judge) take(c change) []string {
 	before, was := maps.Clone(j.now), j.now[c.key()]
 	j.broken = nil
+	j.noteStarved(c)
 	j.remember(c)
 	switch {
 	case c.deleted:
@@ -53,6 +59,18 @@ func (j *judge) take(c change) []string {
 		}
 	}
 	return j.broken
+}
+
+// noteStarved looks at the scene before a change.
+func (j *judge) noteStarved(c change) {
+	shares := j.now.shares()
+	counted := c.Kind == "Rollout" && c.Status.AvailableReplicas >= j.now.serving()
+	maps.DeleteFunc(j.starved, func(hash string, _ bool) bool { return counted || shares[hash] == 0 })
+	for hash, share := range shares {
+		if share > 0 && j.now.revision(hash).serving() == 0 {
+			j.starved[hash] = true
+		}
+	}
 }
 
 func (j *judge) remember(c change) {
@@ -91,7 +109,7 @@ func (j *judge) checkGains(before scene) {
 	was, is := before.shares(), j.now.shares()
 	rescue := true // Traffic may leave a revision that has no pods for one that has too few.
 	for hash, share := range was {
-		rescue = rescue && (is[hash] >= share || before.revision(hash).serving() == 0)
+		rescue = rescue && (is[hash] >= share || j.starved[hash])
 	}
 	for hash, share := range is {
 		pods := j.now.revision(hash).serving() + j.ghosts[hash]
@@ -110,10 +128,7 @@ func (j *judge) checkShrinking(was, is *object) {
 	if !j.now.paced() || is.serving() == was.serving() {
 		return
 	}
-	pods := 0
-	for _, revision := range j.now.revisions() {
-		pods += revision.serving()
-	}
+	pods := j.now.serving()
 	for _, ghost := range j.ghosts {
 		pods += ghost
 	}

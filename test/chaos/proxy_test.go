@@ -89,7 +89,7 @@ type proxy struct {
 	weather *weather
 	forward *httputil.ReverseProxy
 	// afterWrite runs between a write to an app and its answer.
-	afterWrite atomic.Pointer[func()]
+	afterWrite atomic.Pointer[func(*http.Request)]
 	// barred is a namespace in which writes are refused, and attempts counts them.
 	barred   atomic.Pointer[string]
 	attempts atomic.Int64
@@ -159,7 +159,7 @@ func (p *proxy) write(w http.ResponseWriter, r *http.Request) {
 	answer := httptest.NewRecorder()
 	p.forward.ServeHTTP(answer, r)
 	if after := p.afterWrite.Load(); after != nil {
-		(*after)()
+		(*after)(r)
 	}
 	switch {
 	case p.weather.strikes(panicked):

@@ -13,6 +13,9 @@ import (
 type Plan struct {
 	// Tasks are done in order, up to the first that fails.
 	Tasks []Task
+	// Dead are the revisions that may lose their traffic to too few pods, because they have none available.
+	// The tasks are void if one has some after all.
+	Dead []*ReplicaSet
 
 	Status v1alpha1.RolloutStatus
 	// Change says how Status differs from the one recorded.

@@ -49,7 +49,15 @@ func (s side) hash() string {
 
 // dead reports whether a side leads to no available pod. Leaving it can only help.
 func (p *pass) dead(s side) bool {
-	return !s.unpinned() && !slices.ContainsFunc(s.hashes, func(hash string) bool { return p.byHash(hash).serving() > 0 })
+	if s.unpinned() || slices.ContainsFunc(s.hashes, func(hash string) bool { return p.byHash(hash).serving() > 0 }) {
+		return false
+	}
+	for _, hash := range s.hashes {
+		if rs := p.byHash(hash); rs.Desired > 0 && !slices.Contains(p.plan.Dead, rs) {
+			p.plan.Dead = append(p.plan.Dead, rs)
+		}
+	}
+	return true
 }
 
 // canTake reports whether a side may be pointed at a revision whose available pods pass for strength, and must pass for need.
