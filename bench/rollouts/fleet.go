@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/bench/measure"
 	"evenkeel.dev/evenkeel/test/harness"
 )
@@ -51,7 +52,7 @@ func (s *stage) compareFleets(ctx context.Context) error {
 	base := measure.Column[restCost]{Name: "before", Figures: columns[0].Figures}
 	if only.Any("unrelated") {
 		s.report.Title(fmt.Sprintf("Evenkeel, with %d unrelated Pods, Services, ReplicaSets and Secrets added", *unrelated))
-		if err := s.grow(ctx, "unrelated", base, s.seedUnrelated, restRows(1.1, 0)); err != nil {
+		if err := s.grow(ctx, "unrelated", base, *fleetSize, s.seedUnrelated, restRows(1.1, 0)); err != nil {
 			return err
 		}
 	}
@@ -59,18 +60,22 @@ func (s *stage) compareFleets(ctx context.Context) error {
 		return nil
 	}
 	s.report.Title(fmt.Sprintf("Evenkeel, with the fleet grown to %d Rollouts", 10**fleetSize))
-	return s.grow(ctx, "tenfold", base, func(ctx context.Context) error { return s.seedFleet(ctx, *fleetSize, 10**fleetSize) }, restRows(10, 10))
+	return s.grow(ctx, "tenfold", base, 10**fleetSize, func(ctx context.Context) error { return s.seedFleet(ctx, *fleetSize, 10**fleetSize) }, restRows(10, 10))
 }
 
-func (s *stage) grow(ctx context.Context, name string, base measure.Column[restCost], seed func(context.Context) error, rows []restRow) error {
+// grow adds objects, after which the fleet has this size, and measures Evenkeel again.
+func (s *stage) grow(ctx context.Context, name string, base measure.Column[restCost], size int, seed func(context.Context) error, rows []restRow) error {
 	if err := seed(ctx); err != nil {
 		return err
 	}
 	cost, err := s.takeUpAndRestart(ctx, s.contenders[0], name)
-	if err == nil {
-		measure.Compare(s.report, []measure.Column[restCost]{{Name: "now", Figures: cost}, base}, rows...)
+	if err != nil {
+		return err
 	}
-	return err
+	measure.Compare(s.report, []measure.Column[restCost]{{Name: "now", Figures: cost}, base}, rows...)
+	s.report.AtMost("Evenkeel's writes of a restart", float64(cost.writes), 0, "")
+	// The figures count only if the whole fleet was taken up.
+	return s.awaitPhase(ctx, "", size, v1alpha1.RolloutPhaseHealthy, fmt.Sprint("app:", revisions))
 }
 
 // takeUpAndRestart lets one process make the fleet its own, and measures the next.
