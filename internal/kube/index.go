@@ -33,10 +33,13 @@ func (x *Index[T]) Keys(ref Key) []Key {
 }
 
 // Has reports whether any value is filed under ref.
-func (x *Index[T]) Has(ref Key) bool {
+func (x *Index[T]) Has(ref Key) bool { return x.Count(ref) > 0 }
+
+// Count returns how many values are filed under ref.
+func (x *Index[T]) Count(ref Key) int {
 	x.cache.mu.RLock()
 	defer x.cache.mu.RUnlock()
-	return len(x.members[ref]) > 0
+	return len(x.members[ref])
 }
 
 // List returns the values filed under ref, sorted by namespace and name.

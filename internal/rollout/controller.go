@@ -53,6 +53,8 @@ type Controller struct {
 	autoscalers       *children[plan.Autoscaler]
 	// marked finds Services by the Rollout that they are marked for.
 	marked *kube.Index[service]
+	// moving counts the releases under way.
+	moving *kube.Index[plan.Rollout]
 
 	// countsDue holds, for each Rollout whose recorded pod counts are behind, when they will be written.
 	countsDue perRollout[time.Time]
@@ -73,6 +75,7 @@ func New(cluster *kube.Cluster, events *kube.Events, templates *templatecache.Ca
 	c := &Controller{cluster: cluster, raw: raw, events: events, templates: templates, warmUp: options.WarmUp}
 	instance := templatecache.InstanceSelector(options.InstanceID)
 	c.rollouts = kube.NewJSONCache(cluster, kube.Scope{Resource: v1alpha1.RolloutResource, Namespace: cluster.Namespace, Labels: instance}, decodeRollout)
+	c.moving = c.rollouts.Index(fileMoving)
 	c.metrics = newMetrics(c.rollouts, options.Version)
 	c.loop = kube.NewLoop("rollout", workers, c.metrics.passes.Measure(c.reconcile, func(key kube.Key) bool { return c.rollouts.Get(key) != nil }))
 	c.routers = routers.New(cluster, options.Routers, func(key kube.Key) { c.loop.Add(key) })

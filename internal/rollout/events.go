@@ -15,6 +15,14 @@ import (
 // maxScalingDelay is the longest that a crowd of releases holds back an Event of scaling.
 const maxScalingDelay = 30 * time.Second
 
+// fileMoving files the releases that are neither paused nor stuck, all under the empty key.
+func fileMoving(ro *plan.Rollout) []kube.Key {
+	if ro.Status.Phase == v1alpha1.RolloutPhaseProgressing && ro.Status.CurrentPodHash != ro.Status.StableRS {
+		return []kube.Key{{}}
+	}
+	return nil
+}
+
 func (p *pass) tell(ctx context.Context, events ...plan.Event) {
 	about := corev1.ObjectReference{
 		APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.RolloutKind.Kind,
@@ -25,7 +33,7 @@ func (p *pass) tell(ctx context.Context, events ...plan.Event) {
 	}
 	for _, joined := range joinScalings(events) {
 		event := kube.Event{Reason: joined.Reason, Message: joined.Message, Warning: joined.Warning}
-		if delay := p.crowdDelay(); event.Reason == plan.ReasonScaling && delay > countsDelay {
+		if delay := time.Duration(p.moving.Count(kube.Key{})) * crowdShare; event.Reason == plan.ReasonScaling && delay > countsDelay {
 			p.events.Gather(ctx, about, event, min(delay, maxScalingDelay))
 		} else {
 			p.events.Record(ctx, about, event)

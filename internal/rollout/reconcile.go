@@ -25,7 +25,8 @@ const (
 	countsDelay = 2 * time.Second
 	// maxCountsDelay is how far a crowd of releases stretches that.
 	maxCountsDelay = 15 * time.Second
-	// crowdShare is what each release under way adds to the wait of routine reports.
+	// crowdShare is what each release under way adds to the wait of routine reports. When many
+	// release at once, the API server has better things to do.
 	crowdShare = 250 * time.Millisecond
 )
 
@@ -115,9 +116,6 @@ func (p *pass) converge(ctx context.Context, ro *plan.Rollout) (time.Duration, e
 	return 0, fmt.Errorf("not at rest after %d rounds: is another controller changing the same objects?", maxRounds)
 }
 
-// crowdDelay is how long routine reports should wait. When many release at once, the API server has better things to do.
-func (c *Controller) crowdDelay() time.Duration { return time.Duration(c.countsDue.len()) * crowdShare }
-
 // postpone returns how long a status that differs only in its pod counts can wait.
 func (p *pass) postpone(next plan.Plan) time.Duration {
 	if next.Change != plan.Counts {
@@ -125,7 +123,7 @@ func (p *pass) postpone(next plan.Plan) time.Duration {
 	}
 	due := p.countsDue.get(p.key)
 	if due.IsZero() {
-		due = p.world.Now.Add(min(max(countsDelay, p.crowdDelay()), maxCountsDelay))
+		due = p.world.Now.Add(min(max(countsDelay, time.Duration(p.countsDue.len())*crowdShare), maxCountsDelay))
 		p.countsDue.set(p.key, due)
 	}
 	if wait := due.Sub(p.world.Now); next.Wake == 0 || wait < next.Wake {

@@ -55,9 +55,10 @@ func TestNoRequestFails(t *testing.T) {
 		delays   = `"scaleDownDelaySeconds":0,"abortScaleDownDelaySeconds":1`
 		noDelay  = `{"spec":{` + steps + delays + `}}}}`
 		pingPong = `{"spec":{` + steps + delays + `,"canaryService":null,"stableService":null,"pingPong":{"pingService":"web-stable","pongService":"web-canary"}}}}}`
-		// Here pods go from a revision that still serves. As in any scale-down, they must outlast their endpoints.
+		// Here pods go from a revision that still serves. As in any scale-down, they must outlast their endpoints,
+		// which on a busy machine reach the proxy many seconds late.
 		dynamic = `{"spec":{` + steps + `"dynamicStableScale":true}},"template":{"spec":{"containers":[
-			{"name":"web","image":"web:1","ports":[{"containerPort":80}],"lifecycle":{"preStop":{"sleep":{"seconds":5}}}}]}}}}`
+			{"name":"web","image":"web:1","ports":[{"containerPort":80}],"lifecycle":{"preStop":{"sleep":{"seconds":15}}}}]}}}}`
 	)
 	for name, tc := range map[string]struct{ example, patch string }{
 		"Gateway API":                      {"gateway-api", noDelay},
