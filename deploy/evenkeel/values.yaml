@@ -113,7 +113,7 @@ monitoring:
     enabled: false
     labels: {grafana_dashboard: "1"}
 
-# Enough for 1,000 Rollouts or autoscaled workloads: see docs/performance.md.
+# The request holds 1,000 Rollouts or autoscaled workloads, and the limit 10,000 Rollouts: see docs/performance.md.
 resources:
   requests:
     cpu: 50m
