@@ -12,17 +12,17 @@ const readingTime = 12 * time.Second
 
 // tell plays the story of one Deployment. It fails unless each thing that it announces happens.
 func tell(s *stage) {
-	for _, chapter := range []func(*stage){moveIn, followLoad, abortBadVersion, promoteGoodVersion, sleepAndWake} {
+	for _, chapter := range []func(*stage){annotate, followLoad, abortBadVersion, promoteGoodVersion, sleepAndWake} {
 		chapter(s)
 	}
 }
 
-func moveIn(s *stage) {
+func annotate(s *stage) {
 	s.title("Three annotations")
-	s.say("An ordinary Deployment. Evenkeel gives it an HPA, and moves its pods to a Rollout.")
+	s.say("An ordinary Deployment. Evenkeel gives it an HPA, and a Rollout to record its releases. The pods stay its own.")
 	s.apply()
 	s.load(25)
-	s.until("the Rollout runs 2 pods and the HPA measures them", func(v view) bool { return v.inside && v.healthyOn("v1") && v.settledAt(2) && v.usage != "" })
+	s.until("the Deployment runs 2 pods and the HPA measures them", func(v view) bool { return v.inPlace && v.healthyOn("v1") && v.settledAt(2) && v.usage != "" })
 	s.watch(readingTime)
 }
 

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/release/plan"
-	workloads "evenkeel.dev/evenkeel/internal/workload"
 )
 
 // view is a workload at one moment.
@@ -27,8 +27,8 @@ type view struct {
 	phase         v1alpha1.RolloutPhase
 	step, message string
 	aborted       bool
-	// inside is true once the Rollout runs all the Deployment's pods.
-	inside bool
+	// inPlace is true once Evenkeel has taken up the Deployment's releases.
+	inPlace bool
 
 	events []corev1.Event
 }
@@ -58,9 +58,7 @@ func observe(ctx context.Context, c client.Client, name string) (view, error) {
 		phase: rollout.Status.Phase, message: rollout.Status.Message, aborted: rollout.Status.Abort,
 		events: slices.DeleteFunc(events.Items, func(e corev1.Event) bool { return speaker(e) == "" }),
 	}
-	if move := workloads.MoveOf(deployment.Annotations); move != nil {
-		v.inside = move.Phase == workloads.Inside
-	}
+	v.inPlace = deployment.Annotations[inplace.KeyState] != ""
 	for _, metric := range hpa.Status.CurrentMetrics {
 		if r := metric.Resource; r != nil && r.Current.AverageUtilization != nil {
 			v.usage = fmt.Sprintf("%s %3d%%", r.Name, *r.Current.AverageUtilization)

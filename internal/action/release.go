@@ -141,7 +141,9 @@ func (s *Sender) replicaSets(ctx context.Context, r *release, labelled client.Li
 	var all appsv1.ReplicaSetList
 	err := s.client.List(ctx, &all, client.InNamespace(r.Namespace), labelled)
 	return slices.DeleteFunc(all.Items, func(rs appsv1.ReplicaSet) bool {
-		return model.ControllerOf(&rs) != r.UID || rs.DeletionTimestamp != nil
+		owner := model.ControllerOf(&rs)
+		ofDeployment := r.InPlace() && r.source.err == nil && owner == r.source.object.GetUID()
+		return owner != r.UID && !ofDeployment || rs.DeletionTimestamp != nil
 	}), err
 }
 

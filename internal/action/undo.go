@@ -98,6 +98,7 @@ func choose(sets []appsv1.ReplicaSet, number int64, present func(*model.ReplicaS
 func original(rs *appsv1.ReplicaSet, present v1alpha1.Metadata) *corev1.PodTemplateSpec {
 	template := rs.Spec.Template.DeepCopy()
 	delete(template.Labels, v1alpha1.LabelPodTemplateHash)
+	delete(template.Labels, model.NewReplicaSet(rs).HashLabel())
 	record := revision.ParseRole(rs.Annotations)
 	role, own := cmp.Or(record.Injected(), &v1alpha1.Metadata{}), record.Overridden(rs.Labels)
 	if record == nil || record.Own == nil {

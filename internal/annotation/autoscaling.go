@@ -67,7 +67,7 @@ func Parse(in Input) (*Autoscaling, Faults) {
 	own.add(in.Keys, "")
 	r.add(in.Namespace, OnNamespace)
 	if s := own.group(subject{})[fieldProfile]; s.given() {
-		r.add(r.profile(s, in.Profiles), "in profile "+s.value)
+		r.add(r.profile(s, in.Profiles).withoutRelease(), "in profile "+s.value)
 	}
 	r.add(in.Keys, "")
 	// A misspelt key would otherwise be reported again as a missing one.

@@ -58,6 +58,15 @@ func (ks Keys) Autoscaling() Keys {
 	return Ours(ks).filter(func(k key) bool { return k.kind != kindRelease })
 }
 
+// withoutRelease keeps every other key, even one that is not ours.
+func (ks Keys) withoutRelease() Keys {
+	rest := maps.Clone(ks)
+	for text := range ks.Release() {
+		delete(rest, text)
+	}
+	return rest
+}
+
 // Schedules returns the schedule keys among ks, or nil.
 func (ks Keys) Schedules() Keys {
 	return ks.filter(func(k key) bool { return k.kind == kindSchedule })

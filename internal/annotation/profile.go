@@ -1,6 +1,7 @@
 package annotation
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -70,4 +71,47 @@ func fits(node *yaml.Node, left *int) bool {
 		return fits(node.Alias, left)
 	}
 	return !slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return !fits(child, left) })
+}
+
+// ProfileOf returns the name of the profile that a workload's release keys start from, or "". Its own wins over its pod template's.
+func ProfileOf(own, template Keys) string { return cmp.Or(own.Profile(), template.Profile()) }
+
+// Readable reports whether there is a profile of this name that can be read.
+func (p Profiles) Readable(name string) bool {
+	text, found := p[name]
+	_, err := parseProfile(text)
+	return found && err == nil
+}
+
+// Releasing returns, sorted, the names of the profiles that have release keys. With strategy, only those that have steps or blueGreen count.
+func (p Profiles) Releasing(strategy bool) (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		keys, _ := parseProfile(p[name]) // One that cannot be read is reported on the workloads that name it.
+		if g := readRelease(keys, nil).group(releaseSubject); g[fieldSteps].given() || g[fieldBlueGreen].given() || !strategy && keys.Release() != nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// addProfileBeneath adds the release keys of the workload's profile, where the workload does not give them itself.
+func (r *reader) addProfileBeneath(own, template Keys, profiles Profiles) {
+	var named reader
+	named.add(template.filter(func(k key) bool { return k.is(fieldProfile) }), OnTemplate)
+	named.add(own.filter(func(k key) bool { return k.is(fieldProfile) }), "")
+	s, given := named.group(subject{})[fieldProfile], r.group(releaseSubject)
+	// Without release keys of its own, a workload may not be meant to have releases. Autoscaling reports that profile.
+	if !s.given() || len(given) == 0 && !profiles.Readable(s.value) {
+		return
+	}
+	var profile reader
+	profile.addRelease(r.profile(s, profiles).Release(), "in profile "+s.value)
+	r.faults = append(r.faults, profile.faults...)
+	// A workload that chooses the other strategy takes none of the keys that belong to the profile's.
+	ofOther := map[string]string{fieldSteps: fieldBlueGreen, fieldRoute: fieldBlueGreen, fieldBlueGreen: fieldSteps, fieldAutoPromote: fieldSteps}
+	for field, setting := range profile.group(releaseSubject) {
+		if !given[field].given() && !given[ofOther[field]].given() {
+			r.set(releaseSubject, field, setting)
+		}
+	}
 }

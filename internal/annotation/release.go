@@ -80,10 +80,11 @@ func (ks Keys) Release() Keys {
 	return ks.filter(func(k key) bool { return k.kind == kindRelease })
 }
 
-// ParseRelease reads the release keys on a Deployment and on its pod template.
+// ParseRelease reads the release keys on a Deployment, on its pod template and in its profile.
 // The settings are nil if a fault is fatal, or if the keys ask for no Rollout.
-func ParseRelease(own, template Keys) (*Release, Faults) {
+func ParseRelease(own, template Keys, profiles Profiles) (*Release, Faults) {
 	r := readRelease(own, template)
+	r.addProfileBeneath(own, template, profiles)
 	// A misspelt key would otherwise be reported again as a missing one.
 	if r.faults.Fatal() {
 		return nil, r.faults

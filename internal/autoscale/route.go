@@ -63,7 +63,7 @@ func sameInput(a, b *workload.Object) bool {
 	return a.UID == b.UID && a.Deleting == b.Deleting && a.Stopped == b.Stopped && a.Controller == b.Controller &&
 		maps.Equal(a.Own, b.Own) && maps.Equal(a.Template, b.Template) &&
 		reflect.DeepEqual(a.Pod, b.Pod) && reflect.DeepEqual(a.WorkloadRef, b.WorkloadRef) &&
-		a.Move.RolloutScales() == b.Move.RolloutScales() && a.Move.Moving() == b.Move.Moving()
+		a.RolloutScales() == b.RolloutScales()
 }
 
 func (c *Controller) hpaChanged(change kube.Change[plan.HPA]) {

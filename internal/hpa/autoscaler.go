@@ -17,6 +17,10 @@ type Autoscaler struct {
 	// Metrics leaves out those of kind Total, which do not depend on the pods that are measured.
 	Metrics   []Metric
 	Tolerance Tolerance
+	// TotalRatio is the highest Ratio among the metrics of kind Total.
+	TotalRatio float64
+	// OnDeployment is true if its target is a Deployment. It then measures all pods, whatever a Rollout's status says.
+	OnDeployment bool
 }
 
 // Digest reduces an HPA to an Autoscaler.
@@ -28,8 +32,11 @@ func Digest(hpa *autoscalingv2.HorizontalPodAutoscaler) *Autoscaler {
 	for _, spec := range hpa.Spec.Metrics {
 		if metric, usable := newMetric(spec, Current(hpa.Status, spec)); usable && metric.Kind != Total {
 			a.Metrics = append(a.Metrics, metric)
+		} else {
+			a.TotalRatio = max(a.TotalRatio, metric.Ratio)
 		}
 	}
+	a.OnDeployment = hpa.Spec.ScaleTargetRef.Kind == "Deployment"
 	return a
 }
 

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/release"
 	"evenkeel.dev/evenkeel/internal/rollout/takeover"
 )
@@ -13,7 +14,7 @@ import (
 func (o *operator) setUpReleases() {
 	o.releases = release.New(release.Config{
 		Cluster: o.cluster, Events: o.events, Workloads: o.workloads,
-		InstanceID: o.InstanceID, SettleTime: o.Routers.SettleTime, WhyIdle: o.whyNoRollouts,
+		Install: kube.Key{Namespace: o.Namespace, Name: o.Name}, InstanceID: o.InstanceID, WhyIdle: o.whyNoRollouts,
 	})
 	o.leading("releases", o.releases.Advise)
 }

@@ -48,7 +48,7 @@ func (o *operator) setUpRollouts() {
 func (o *operator) runReleases(ctx context.Context) error {
 	templates := templatecache.New(o.cluster, o.InstanceID)
 	rollouts, err := rollout.New(o.cluster, o.events, templates,
-		rollout.Options{InstanceID: o.InstanceID, Routers: o.Routers, WarmUp: o.WarmUp, Version: o.Version})
+		rollout.Options{InstanceID: o.InstanceID, Routers: o.Routers, WarmUp: o.WarmUp, Version: o.Version, Ungated: o.releases.Ungated})
 	if err != nil {
 		return err
 	}
@@ -56,6 +56,12 @@ func (o *operator) runReleases(ctx context.Context) error {
 		return fmt.Errorf("register the metrics of Rollouts: %w", err)
 	}
 	defer metrics.Registry.Unregister(rollouts.Collector())
+
+	stop, err := o.releases.Begin(ctx, rollouts.WakeDeployments)
+	if err != nil {
+		return err
+	}
+	defer stop()
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { templates.Run(ctx); return nil })

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"evenkeel.dev/evenkeel/internal/annotation"
@@ -36,13 +38,35 @@ func newAdvisor(c *Controller) *advisor {
 	return a
 }
 
-// Advise makes sure, until ctx ends, that no release key is ignored in silence. It is for the leader.
+// Advise makes sure, until ctx ends, that no release key is ignored in silence, and keeps the admission policy. It is for the leader.
 func (c *Controller) Advise(ctx context.Context) error {
 	if err := c.advisor.standing.Recall(ctx); err != nil {
 		log.FromContext(ctx).Error(err, "Warnings that still stand will be repeated")
 	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { c.profiles.Run(ctx); return nil })
+	group.Go(func() error { return c.policy.Run(ctx) })
+	group.Go(func() error { return c.advisor.loop.Run(ctx) })
+	group.Go(func() error {
+		// While Rollouts are not running, the policy's scope depends on the time and on the Deployments.
+		wait.UntilWithContext(ctx, func(context.Context) {
+			if !c.releasing.Load() {
+				c.policy.Wake()
+			}
+		}, idleRecheck)
+		return nil
+	})
 	c.advisor.restart()
-	return c.advisor.loop.Run(ctx)
+	return group.Wait()
+}
+
+// whyIdle says why Rollouts are not running, or returns "" if they are or it is too soon to tell.
+func (a *advisor) whyIdle() string {
+	since := a.idleSince.Load()
+	if since == nil || a.releasing.Load() {
+		return ""
+	}
+	return a.WhyIdle(time.Since(*since))
 }
 
 func (a *advisor) restart() {
@@ -52,7 +76,7 @@ func (a *advisor) restart() {
 
 func (a *advisor) reconsider() {
 	if a.idleSince.Load() != nil {
-		a.loop.AddIdle(a.Workloads.Select(func(o *workload.Object) bool { return o.Move != nil || hasKeys(o) })...)
+		a.loop.AddIdle(a.Workloads.Select(func(o *workload.Object) bool { return hasKeys(o) || a.concerns(o) })...)
 	}
 }
 
@@ -78,12 +102,12 @@ func (a *advisor) pass(ctx context.Context, ref watch.Ref) (wake time.Duration, 
 	case o == nil:
 		return 0, nil
 	case o.Is(workload.Rollout): // Its own controller reports the keys that it cannot read.
-		notices = plan.Notices(slices.DeleteFunc(o.CheckRelease(), func(f annotation.Fault) bool { return !f.Warning }))
+		notices = plan.Notices(slices.DeleteFunc(o.CheckRelease(nil), func(f annotation.Fault) bool { return !f.Warning }))
 	case !o.Is(workload.Deployment):
-		notices = plan.Notices(o.CheckRelease())
-	case concerns(o) && a.term.Load() == nil:
+		notices = plan.Notices(o.CheckRelease(nil))
+	case a.concerns(o) && !a.releasing.Load():
 		wake = idleRecheck
-		if why := a.WhyIdle(time.Since(*a.idleSince.Load())); why != "" {
+		if why := a.whyIdle(); why != "" {
 			notices = append(notices, idleNotice(o, why))
 		}
 	}
@@ -93,8 +117,8 @@ func (a *advisor) pass(ctx context.Context, ref watch.Ref) (wake time.Duration, 
 
 func idleNotice(o *workload.Object, why string) event.Event {
 	effect := "The release annotations have no effect, and Kubernetes rolls out each change with no steps, because "
-	if o.Move != nil {
-		effect = "This Deployment was handed to a Rollout, and Evenkeel can neither release its changes nor hand it back, because "
+	if o.TakenUp() {
+		effect = "No new pod template is rolled out until `evenkeel hand-back` returns this Deployment to Kubernetes, because "
 	}
 	return event.Event{Reason: plan.ReasonNotRunning, Message: effect + why, Warning: true}
 }

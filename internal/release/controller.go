@@ -1,21 +1,27 @@
-// Package release keeps a Rollout for each Deployment that has release
-// annotations. It observes, applies and reports; package plan decides.
+// Package release keeps a Rollout for each Deployment that has release annotations, and the admission policy
+// that holds Kubernetes back from rolling it out. It observes, applies and reports; package plan decides.
 //
-// A pass reads its objects from the server, as it must never shrink one set of
-// pods on an old view of the other. Watches only say when to look.
+// A pass reads its objects from the server. Watches only say when to look, and a release that goes well gives no cause to.
 package release
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
+	"evenkeel.dev/evenkeel/internal/release/policy"
 	"evenkeel.dev/evenkeel/internal/workload"
 	"evenkeel.dev/evenkeel/internal/workload/watch"
 )
@@ -28,9 +34,9 @@ type Config struct {
 	Events    *kube.Events
 	Workloads *watch.Set
 
+	// Install is the name and the namespace of the install.
+	Install    kube.Key
 	InstanceID string
-	// SettleTime is how long proxies may take to follow a change of a Service.
-	SettleTime time.Duration
 	// WhyIdle says why Run has not been running for so long, or returns "" if it is too soon to tell.
 	WhyIdle func(time.Duration) string
 }
@@ -39,8 +45,13 @@ type Config struct {
 type Controller struct {
 	Config
 	standing *kube.Standing
-	term     atomic.Pointer[term]
+	profiles profiles
+	policy   *policy.Keeper
 	advisor  *advisor
+	// releasing is true from Begin until its end, and onGate is what Begin was given.
+	releasing atomic.Bool
+	onGate    atomic.Pointer[func()]
+	term      atomic.Pointer[term]
 }
 
 // term is one call of Run.
@@ -50,22 +61,73 @@ type term struct {
 	raw     rest.Interface
 	loop    *kube.Loop[kube.Key]
 	watches *watches
-	// unwired holds a time.Time for each Deployment that waits for proxies.
-	unwired sync.Map
+	// following holds the Deployments whose plans depend on the status of their releases.
+	following sync.Map
 	// writes holds a *writeLog for each Deployment that has had writes lately.
 	writes sync.Map
 }
 
 // New registers with the workloads, which must not be running yet. It sends no request.
 func New(config Config) *Controller {
-	c := &Controller{Config: config, standing: config.Events.Standing("release")}
+	c := &Controller{Config: config, standing: config.Events.Standing("release"), profiles: newProfiles(config.Cluster, config.Install)}
 	c.advisor = newAdvisor(c)
+	c.policy = policy.NewKeeper(policy.Config{Cluster: c.Cluster, Install: c.Install, Wanted: c.policyScope, OnChange: func() {
+		if wake := c.onGate.Load(); wake != nil {
+			(*wake)()
+		}
+		c.reconsider()
+	}})
+	c.profiles.OnChange(func(kube.Change[parsedProfiles]) {
+		c.policy.Wake()
+		c.reconsider()
+	})
 	c.Workloads.OnChange(c.workloadChanged)
 	c.Workloads.OnKinds(c.reconsider)
 	return c
 }
 
-// Run keeps the Rollouts until ctx ends. It can be called again afterwards.
+// policyScope holds back every Deployment that asks for releases while Rollouts run. At other times it holds back only those
+// that were taken up: they may have an aborted pod template, or a Service that is pinned to the pods that Kubernetes would replace.
+func (c *Controller) policyScope() (policy.Scope, bool) {
+	if c.releasing.Load() {
+		return policy.Scope{TakenUp: true, Keys: true, Profiles: c.profiles.parsed().withStrategy}, kube.Closed(c.profiles.Settled())
+	}
+	kind := c.Workloads.Kind(workload.Deployment)
+	if c.advisor.whyIdle() == "" || kind == nil || !kind.Synced() {
+		return policy.Scope{}, false
+	}
+	return policy.Scope{TakenUp: len(c.Workloads.Select(func(o *workload.Object) bool { return o.State != "" })) > 0}, true
+}
+
+// Begin puts the admission policy in force, or finds out why that cannot be done. Rollouts may run from then until end is
+// called. onGate is called when Ungated changes.
+func (c *Controller) Begin(ctx context.Context, onGate func()) (end func(), _ error) {
+	if err := kube.Await(ctx, c.profiles.Settled()); err != nil {
+		return nil, err
+	}
+	c.onGate.Store(&onGate)
+	c.releasing.Store(true)
+	end = func() {
+		c.onGate.Store(nil)
+		c.advisor.restart()
+		c.releasing.Store(false)
+	}
+	if err := c.policy.Await(ctx); err != nil {
+		end()
+		return nil, err
+	}
+	return end, nil
+}
+
+// Ungated says why no new pod template of a Deployment can be released, or returns "".
+func (c *Controller) Ungated() string {
+	if problem := c.policy.Problem(); problem != "" {
+		return "Kubernetes cannot be held back from rolling out the Deployment, because " + problem
+	}
+	return ""
+}
+
+// Run keeps the Rollouts until ctx ends. It comes after Begin, and both can be called again afterwards.
 func (c *Controller) Run(ctx context.Context) error {
 	if err := c.standing.Recall(ctx); err != nil {
 		log.FromContext(ctx).Error(err, "Warnings that still stand will be repeated")
@@ -76,46 +138,71 @@ func (c *Controller) Run(ctx context.Context) error {
 	}
 	t := &term{Controller: c, raw: raw}
 	t.loop = kube.NewLoop("release", workers, t.pass)
-	t.watches = newWatches(ctx, c.Cluster, t.wake)
+	t.watches = newWatches(ctx, c.Cluster, func(key kube.Key) { t.loop.Add(key) })
 	c.term.Store(t)
+	defer c.term.Store(nil)
 	c.reconsider()
-	defer func() {
-		c.term.Store(nil)
-		c.advisor.restart()
-	}()
+	if err := t.findMarked(ctx); err != nil {
+		log.FromContext(ctx).Error(err, "A Deployment that has lost both its release annotations and its Rollout may keep its locks")
+	}
 	return t.loop.Run(ctx)
 }
 
+// findMarked queues the Deployments whose ReplicaSets were taken up. One may have been replaced by a
+// manifest without keys while no process was watching, and then nothing else leads to it.
+func (t *term) findMarked(ctx context.Context) error {
+	const pageSize = 500
+	for next := ""; ; {
+		page := &metav1.PartialObjectMetadataList{}
+		page.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind("ReplicaSetList"))
+		err := t.Cluster.Client.List(ctx, page,
+			client.InNamespace(t.Cluster.Namespace), client.HasLabels{inplace.LabelScaledBy}, client.Limit(pageSize), client.Continue(next))
+		if err != nil {
+			return fmt.Errorf("list ReplicaSets: %w", err)
+		}
+		for _, rs := range page.Items {
+			if owner := metav1.GetControllerOf(&rs); owner != nil {
+				t.loop.AddIdle(kube.Key{Namespace: rs.Namespace, Name: owner.Name})
+			}
+		}
+		if next = page.Continue; next == "" {
+			return nil
+		}
+	}
+}
+
 // concerns reports whether an object, which may be nil, is a half of a release by annotation or asks to be.
-func concerns(o *workload.Object) bool {
-	return o != nil && (o.StandsIn() || o.Is(workload.Deployment) && (o.Move != nil || hasKeys(o)))
+func (c *Controller) concerns(o *workload.Object) bool {
+	return o != nil && (o.StandsIn() || o.Is(workload.Deployment) && (o.TakenUp() || hasKeys(o) || c.profiles.hasReleaseKeys(o.Profile)))
 }
 
 func hasKeys(o *workload.Object) bool { return len(o.Own.Release())+len(o.Template.Release()) > 0 }
 
-// workloadChanged passes on changes of status too: a move goes by the pods that are available.
 func (c *Controller) workloadChanged(ref watch.Ref, before, after *workload.Object) {
 	if before != nil && (after == nil || after.UID != before.UID) {
 		c.standing.Forget(before.UID)
 	}
 	c.advisor.workloadChanged(ref, before, after)
-	if t := c.term.Load(); t != nil && (concerns(before) || concerns(after)) {
+	t := c.term.Load()
+	if t == nil || !c.concerns(before) && !c.concerns(after) {
+		return
+	}
+	if _, following := t.following.Load(ref.Key); following || before == nil || after == nil || !sameInputs(before, after) {
 		t.loop.Add(ref.Key)
 	}
+}
+
+func sameInputs(a, b *workload.Object) bool {
+	return a.UID == b.UID && a.Deleting == b.Deleting && a.ReleaseInputs == b.ReleaseInputs &&
+		a.Profile == b.Profile && a.TakenUp() == b.TakenUp() &&
+		maps.Equal(a.Own.Release(), b.Own.Release()) && maps.Equal(a.Template.Release(), b.Template.Release())
 }
 
 func (c *Controller) reconsider() {
 	c.advisor.reconsider()
 	if t := c.term.Load(); t != nil {
-		for _, ref := range c.Workloads.Select(concerns) {
+		for _, ref := range c.Workloads.Select(c.concerns) {
 			t.loop.AddIdle(ref.Key)
 		}
-	}
-}
-
-// wake queues a Deployment after a change to something near it.
-func (t *term) wake(key kube.Key) {
-	if kind := t.Workloads.Kind(workload.Deployment); kind != nil && concerns(kind.Get(key)) {
-		t.loop.Add(key)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -30,22 +29,13 @@ var routeResources = map[annotation.RouteKind]schema.GroupResource{
 // observation is one look at a Deployment and all around it. Its Deployment is nil if that is gone.
 type observation struct {
 	plan.World
-	// route is nil unless one was read.
-	route *unstructured.Unstructured
 	// named are the objects whose changes, or whose coming, call for another look.
 	named []neighbour
 }
 
 func (t *term) observe(ctx context.Context, key kube.Key) (*observation, error) {
-	s := &observation{World: plan.World{Now: time.Now(), Instance: t.InstanceID, SettleTime: t.SettleTime}}
-	if since, waiting := t.unwired.Load(key); waiting {
-		s.Unwired = since.(time.Time)
-	}
-	// HPAs come first: once one is seen to have left an object, the size that it left there is read too.
+	s := &observation{World: plan.World{Instance: t.InstanceID, Profiles: t.profiles.all(), Ungated: t.policy.Problem()}}
 	var err error
-	if s.HPAs, err = t.watches.hpasOf(ctx, key); err != nil {
-		return nil, err
-	}
 	if s.Deployment, err = get[appsv1.Deployment](ctx, t.Cluster, key); err != nil || s.Deployment == nil {
 		return s, err
 	}
@@ -154,7 +144,7 @@ func (t *term) readRoute(ctx context.Context, s *observation, route annotation.R
 	case err != nil:
 		return fmt.Errorf("read %s: %w", route, err)
 	}
-	s.route, s.Route.Backends = object, plan.Backends(object.Object, key.Namespace)
+	s.Route.Backends = plan.Backends(object.Object, key.Namespace)
 	return nil
 }
 
@@ -183,7 +173,7 @@ func (t *term) readServices(ctx context.Context, s *observation, needs plan.Need
 		}
 		// A canary that follows pod counts needs no Service, and is no reason to watch them all.
 		if service != nil || len(names) > 1 {
-			s.named = append(s.named, neighbour{corev1.SchemeGroupVersion.WithResource("services"), key})
+			s.named = append(s.named, neighbour{serviceResource, key})
 		}
 	}
 	return nil

@@ -37,34 +37,39 @@ func (t *term) pass(ctx context.Context, key kube.Key) (time.Duration, error) {
 			return 0, err
 		}
 		if world.Deployment == nil {
-			t.remember(key, time.Time{})
+			t.following.Delete(key)
 			t.watches.follow(key, nil)
 			writes.entries = nil
 			return 0, nil
 		}
-		next := writes.plan(world.World)
-		t.remember(key, next.Unwired)
+		now := time.Now()
+		next := writes.plan(now, world.World)
+		if t.follow(key, next.FollowsRelease) {
+			continue // A change since the objects were read has woken nobody.
+		}
 		if next.Write == nil {
-			return t.report(ctx, world.Deployment, next, t.disown(ctx, world))
+			return t.report(ctx, world.Deployment, next, nil)
 		}
 		id := identify(next.Write) // The write replaces To by what the server stored.
 		if err := t.write(ctx, next.Write); err != nil {
 			return t.report(ctx, world.Deployment, next, err)
 		}
 		log.FromContext(ctx).V(1).Info("Done: " + next.Write.String())
-		if repeated := writes.add(world.Now, id, next.Write); !repeated && next.Write.Event.Reason != "" {
+		if repeated := writes.add(now, id, next.Write); !repeated && next.Write.Event.Reason != "" {
 			t.Events.Record(ctx, reference(world.Deployment), next.Write.Event)
 		}
 	}
 	return 0, fmt.Errorf("not at rest after %d writes: is another controller changing the same objects?", maxWrites)
 }
 
-func (t *term) remember(key kube.Key, unwired time.Time) {
-	if unwired.IsZero() {
-		t.unwired.Delete(key)
-	} else {
-		t.unwired.Store(key, unwired)
+// follow notes whether every change of status is to wake a Deployment, and reports whether that is new.
+func (t *term) follow(key kube.Key, follows bool) (begins bool) {
+	if !follows {
+		t.following.Delete(key)
+		return false
 	}
+	_, followed := t.following.Swap(key, true)
+	return !followed
 }
 
 // write is refused by the server if its object has changed since the plan saw it.
@@ -75,8 +80,6 @@ func (t *term) write(ctx context.Context, w *plan.Write) (err error) {
 		err = api.Create(ctx, w.To)
 	case plan.Update:
 		err = api.Patch(ctx, w.To, client.MergeFromWithOptions(w.From, client.MergeFromWithOptimisticLock{}))
-	case plan.UpdateStatus:
-		err = api.Status().Patch(ctx, w.To, client.MergeFromWithOptions(w.From, client.MergeFromWithOptimisticLock{}))
 	case plan.Delete:
 		err = api.Delete(ctx, w.From, client.Preconditions{UID: new(w.From.GetUID()), ResourceVersion: new(w.From.GetResourceVersion())})
 	}

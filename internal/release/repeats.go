@@ -10,7 +10,6 @@ import (
 
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/release/plan"
-	"evenkeel.dev/evenkeel/internal/workload"
 )
 
 // A write may succeed and still not last: an admission policy alters it on its way in, or another
@@ -29,20 +28,9 @@ type writeID [sha256.Size]byte
 func identify(w *plan.Write) writeID {
 	var change []byte
 	if w.From != nil && w.To != nil {
-		change, _ = client.MergeFrom(undated(w.From)).Data(undated(w.To)) // If it cannot be encoded, the write fails too.
+		change, _ = client.MergeFrom(w.From).Data(w.To) // If it cannot be encoded, the write fails too.
 	}
 	return sha256.Sum256(append(change, w.String()...))
-}
-
-// undated returns an object without the time in its record of a move, which differs from one try to the next.
-func undated(object plan.Object) plan.Object {
-	move := workload.MoveOf(object.GetAnnotations())
-	if move == nil {
-		return object
-	}
-	move.Since, object = time.Time{}, object.DeepCopyObject().(plan.Object)
-	object.GetAnnotations()[workload.KeyMove] = move.String()
-	return object
 }
 
 // writeLog holds the recent writes for one Deployment. Losing it only repeats them.
@@ -80,9 +68,9 @@ func (l *writeLog) expire(now time.Time) {
 }
 
 // plan is plan.Next without the writes that did not last, until they are due again. It notes which those are.
-// The move goes on without an optional write, and waits for any other.
-func (l *writeLog) plan(w plan.World) plan.Plan {
-	l.expire(w.Now)
+// All else goes on without an optional write, and waits for any other.
+func (l *writeLog) plan(now time.Time, w plan.World) plan.Plan {
+	l.expire(now)
 	next := plan.Next(w)
 	for next.Write != nil {
 		e, from := l.entries[identify(next.Write)], next.Write.From
@@ -91,7 +79,7 @@ func (l *writeLog) plan(w plan.World) plan.Plan {
 		}
 		// If nobody has written since, and the change is still needed, then the server did not store it.
 		e.undone = e.undone || e.count >= maxRepeats || from != nil && from.GetResourceVersion() == e.version
-		if !e.undone || w.Now.Sub(e.last) >= retryAfter {
+		if !e.undone || now.Sub(e.last) >= retryAfter {
 			break
 		}
 		if next.Write.Optional {

@@ -2,17 +2,19 @@ package release
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/release/plan"
+	"evenkeel.dev/evenkeel/internal/traffic"
+	"evenkeel.dev/evenkeel/internal/workload"
 )
+
+var serviceResource = corev1.SchemeGroupVersion.WithResource("services")
 
 // watches follows what is near the Deployments. Each kind is watched only once one of them needs it.
 type watches struct {
@@ -20,10 +22,6 @@ type watches struct {
 	wake    func(kube.Key)
 	// start runs a cache for the rest of the term.
 	start func(run func(context.Context))
-
-	hpas      *kube.Cache[autoscaler]
-	byTarget  *kube.Index[autoscaler]
-	startHPAs func()
 
 	mu      sync.Mutex
 	started map[schema.GroupVersionResource]bool
@@ -38,55 +36,11 @@ type neighbour struct {
 	kube.Key
 }
 
-// autoscaler is an HPA that scales a Deployment or a Rollout.
-type autoscaler struct {
-	plan.HPA
-	target kube.Key
-}
-
 func newWatches(ctx context.Context, cluster *kube.Cluster, wake func(kube.Key)) *watches {
-	w := &watches{
+	return &watches{
 		cluster: cluster, wake: wake, start: func(run func(context.Context)) { go run(ctx) },
 		started: map[schema.GroupVersionResource]bool{}, named: map[kube.Key][]neighbour{}, namers: map[neighbour][]kube.Key{},
 	}
-	w.hpas = kube.NewTypedCache(cluster,
-		kube.Scope{Resource: autoscalingv2.SchemeGroupVersion.WithResource("horizontalpodautoscalers"), Namespace: cluster.Namespace}, trimHPA)
-	w.byTarget = w.hpas.Index(func(a *autoscaler) []kube.Key { return []kube.Key{a.target} })
-	w.hpas.OnChange(func(change kube.Change[autoscaler]) {
-		if change.Initial || change.Old != nil && change.New != nil && *change.Old == *change.New {
-			return
-		}
-		for _, version := range []*autoscaler{change.Old, change.New} {
-			if version != nil {
-				wake(version.target)
-			}
-		}
-	})
-	w.startHPAs = sync.OnceFunc(func() { w.start(w.hpas.Run) })
-	return w
-}
-
-func trimHPA(hpa *autoscalingv2.HorizontalPodAutoscaler) *autoscaler {
-	target := hpa.Spec.ScaleTargetRef
-	if digest, matters := plan.DigestHPA(hpa); matters {
-		return &autoscaler{digest, kube.Key{Namespace: hpa.Namespace, Name: target.Name}}
-	}
-	return nil
-}
-
-// hpasOf returns the HPAs of a Deployment and its Rollout.
-func (w *watches) hpasOf(ctx context.Context, key kube.Key) (hpas []plan.HPA, err error) {
-	w.startHPAs()
-	if err := kube.Await(ctx, w.hpas.Settled()); err != nil {
-		return nil, err
-	}
-	if !w.hpas.HasSynced() {
-		return nil, fmt.Errorf("list HPAs: %w", w.hpas.Err())
-	}
-	for _, a := range w.byTarget.List(key) {
-		hpas = append(hpas, a.HPA)
-	}
-	return hpas, nil
 }
 
 // follow replaces the neighbours whose changes wake a Deployment.
@@ -115,14 +69,32 @@ func (w *watches) follow(key kube.Key, neighbours []neighbour) {
 	}
 }
 
+// watch follows a kind, for the changes that a plan depends on. A release's own pins, weights and backends are not among them.
 func (w *watches) watch(resource schema.GroupVersionResource) {
-	cache := kube.NewMetadataCache(w.cluster, kube.Scope{Resource: resource, Namespace: w.cluster.Namespace},
-		func(*metav1.PartialObjectMetadata) *struct{} { return &struct{}{} })
-	cache.OnChange(func(change kube.Change[struct{}]) {
+	scope := kube.Scope{Resource: resource, Namespace: w.cluster.Namespace}
+	if resource == serviceResource {
+		wakeOn(w, resource, kube.NewTypedCache(w.cluster, scope, func(s *corev1.Service) *uint64 { return new(plan.ServiceInputs(s)) }),
+			func(inputs uint64, _ kube.Key) uint64 { return inputs })
+		return
+	}
+	routes := kube.NewJSONCache(w.cluster, scope, func(data []byte) *[]string {
+		route, _ := traffic.DecodeObject(data) // One that does not decode has no backends.
+		return new(plan.Backends(route, route.Text("metadata", "namespace")))
+	})
+	wakeOn(w, resource, routes, func(backends []string, deployment kube.Key) uint64 {
+		return workload.Fingerprint(slices.DeleteFunc(slices.Clone(backends), func(name string) bool { return name == plan.CanaryName(deployment.Name) }))
+	})
+}
+
+// wakeOn runs a cache, and wakes each Deployment that names an object whose inputs for that Deployment have changed.
+func wakeOn[T any](w *watches, resource schema.GroupVersionResource, cache *kube.Cache[T], inputs func(T, kube.Key) uint64) {
+	cache.OnChange(func(change kube.Change[T]) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		for _, key := range w.namers[neighbour{resource, change.Key}] {
-			w.wake(key)
+			if change.Old == nil || change.New == nil || inputs(*change.Old, key) != inputs(*change.New, key) {
+				w.wake(key)
+			}
 		}
 	})
 	w.start(cache.Run)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -26,7 +25,7 @@ import (
 func (p *pass) apply(ctx context.Context, action task.Action) error {
 	switch a := action.(type) {
 	case task.SetReplicas:
-		return p.rollout().setReplicas(ctx, a.To)
+		return p.rollout().setReplicas(ctx, a)
 	case task.Annotate:
 		return p.rollout().patch(ctx, types.MergePatchType, fields{"metadata": fields{"uid": p.world.Rollout.UID, "annotations": a.Annotations}})
 	case task.Adopt:
@@ -48,7 +47,7 @@ func (p *pass) apply(ctx context.Context, action task.Action) error {
 	case task.DeleteReplicaSet:
 		return p.delete(ctx, &appsv1.ReplicaSet{ObjectMeta: p.meta(a.ReplicaSet.Name)}, a.ReplicaSet.UID)
 	case task.Pin:
-		return p.markService(ctx, kube.Key{Namespace: p.key.Namespace, Name: a.Service}, &p.key.Name, &a.Hash)
+		return p.markService(ctx, kube.Key{Namespace: p.key.Namespace, Name: a.Service}, &p.key.Name, a.Label, a.Hash)
 	case task.Unpin:
 		return p.unmark(ctx, []kube.Key{{Namespace: p.key.Namespace, Name: a.Service}})
 	case task.Route:
@@ -71,9 +70,11 @@ func (p *pass) apply(ctx context.Context, action task.Action) error {
 	case task.Evict:
 		return p.evict(ctx, a)
 	case task.ScaleWorkload:
-		return p.scaleWorkload(ctx, a.To)
+		if p.world.Deployment() == nil {
+			return p.scaleWorkload(ctx, a.To)
+		}
 	}
-	return fmt.Errorf("no way to carry out a %T", action)
+	return p.deployment().apply(ctx, action)
 }
 
 // fields is a JSON merge patch, or part of one.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,11 +16,11 @@ import (
 )
 
 func (p *pass) createReplicaSet(ctx context.Context, a task.CreateReplicaSet) error {
-	live, err := p.rollout().live(ctx)
+	rs, err := p.replicaSetFor(ctx, a)
 	if err != nil {
 		return err
 	}
-	rs := a.Object(live)
+	owner := model.ControllerOf(rs)
 	switch err := p.cluster.Client.Create(ctx, rs); {
 	case apierrors.IsInvalid(err):
 		return refusal{fmt.Errorf("spec.template: %w", err), task.Invalid}
@@ -28,7 +29,7 @@ func (p *pass) createReplicaSet(ctx context.Context, a task.CreateReplicaSet) er
 		if rs, err = p.sets().get(ctx, a.Name); err != nil {
 			return err
 		}
-		if !metav1.IsControlledBy(rs, live) || rs.DeletionTimestamp != nil || rs.Labels[v1alpha1.LabelPodTemplateHash] != a.Hash {
+		if model.ControllerOf(rs) != owner || rs.DeletionTimestamp != nil || rs.Labels[v1alpha1.LabelPodTemplateHash] != a.Hash {
 			return refusal{fmt.Errorf("another ReplicaSet is named %s", a.Name), task.NameTaken}
 		}
 	case err != nil:
@@ -36,6 +37,22 @@ func (p *pass) createReplicaSet(ctx context.Context, a task.CreateReplicaSet) er
 	}
 	p.replicaSets.Observe(rs)
 	return nil
+}
+
+// replicaSetFor reads the pod template, which no cache has, and returns the ReplicaSet to create.
+func (p *pass) replicaSetFor(ctx context.Context, a task.CreateReplicaSet) (*appsv1.ReplicaSet, error) {
+	if p.world.Deployment() != nil {
+		live, err := p.deployment().live(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return a.InDeployment(live), nil
+	}
+	live, err := p.rollout().live(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return a.Object(live), nil
 }
 
 // adopt asks the server about both objects first: the garbage collector orphans ReplicaSets while their Rollout is being deleted.

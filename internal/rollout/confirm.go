@@ -63,8 +63,10 @@ func (p *pass) anyAvailable(ctx context.Context, unavailable []*model.ReplicaSet
 // listReplicaSets brings the cache up to date with the ReplicaSets that could be the stable one.
 func (p *pass) listReplicaSets(ctx context.Context) error {
 	spec, _ := model.Resolve(&p.world, nil)
-	selector := v1alpha1.LabelPodTemplateHash
-	if stable := spec.Recorded().StableRS; stable != "" {
+	selector, deployment := v1alpha1.LabelPodTemplateHash, p.world.Deployment()
+	if stable := spec.Recorded().StableRS; deployment != nil {
+		selector = spec.Selector.Text
+	} else if stable != "" {
 		selector += "=" + stable
 	} else if spec.Selector.Selector != nil {
 		selector += "," + spec.Selector.Text
@@ -78,8 +80,15 @@ func (p *pass) listReplicaSets(ctx context.Context) error {
 	}
 	for i := range list.Items {
 		object := &list.Items[i]
-		p.replicaSets.Observe(object)
-		parent, byRollout := parentOf(object)
+		_, watched := object.Labels[v1alpha1.LabelPodTemplateHash]
+		parent, byRollout := parentOfReplicaSet(object)
+		if watched {
+			p.replicaSets.Observe(object)
+		}
+		if deployment != nil && !byRollout && model.ControllerOf(object) == deployment.UID {
+			p.untaken = append(p.untaken, model.NewReplicaSet(object))
+			continue
+		}
 		foreign := !byRollout || parent.Name != "" && parent != p.key
 		if rs := model.NewReplicaSet(object); foreign && rs.Name == model.ReplicaSetName(p.key.Name, rs.Hash) {
 			p.taken = append(p.taken, rs)

@@ -35,6 +35,8 @@ type Options struct {
 	WarmUp time.Duration
 	// Version is shown in a metric.
 	Version string
+	// Ungated says why the admission policy for Deployments is not in force, or returns "". Call WakeDeployments when that changes.
+	Ungated func() string
 }
 
 // Controller runs the Rollouts of one instance id.
@@ -46,8 +48,12 @@ type Controller struct {
 	templates *templatecache.Cache
 	routers   *routers.Engine
 	workloads *workloads
-	metrics   *metrics
-	loop      *kube.Loop[kube.Key]
+	// deployments are those that are released in place, and podLabels labels their pods.
+	deployments *deployments
+	podLabels   *podLabeller
+	ungated     func() string
+	metrics     *metrics
+	loop        *kube.Loop[kube.Key]
 
 	rollouts          *kube.Cache[model.Rollout]
 	replicaSets       *children[model.ReplicaSet]
@@ -81,7 +87,7 @@ func New(cluster *kube.Cluster, events *kube.Events, templates *templatecache.Ca
 		return nil, err
 	}
 	c := &Controller{
-		cluster: cluster, raw: raw, events: events, templates: templates, warmUp: options.WarmUp,
+		cluster: cluster, raw: raw, events: events, templates: templates, warmUp: options.WarmUp, ungated: options.Ungated,
 		repeats: cache.NewExpiring(), pinnedLately: cache.NewExpiring(),
 	}
 	instance := templatecache.InstanceSelector(options.InstanceID)
@@ -105,7 +111,7 @@ func New(cluster *kube.Cluster, events *kube.Events, templates *templatecache.Ca
 	c.followAutoscalers()
 	c.followServices()
 	c.followTemplates()
-	c.workloads = newWorkloads(c)
+	c.workloads, c.deployments, c.podLabels = newWorkloads(c), newDeployments(c), newPodLabeller(c)
 	return c, nil
 }
 
@@ -128,6 +134,7 @@ func (c *Controller) Run(ctx context.Context) error {
 	if kube.Await(ctx, synced...) == nil {
 		log.FromContext(ctx).Info(MessageSynced, "rollouts", len(c.rollouts.Keys()))
 		running.Go(func() { c.routers.Run(ctx) })
+		running.Go(func() { c.deployments.run(ctx, c.podLabels.run) })
 	}
 	if err := c.loop.Run(ctx); err != nil {
 		return fmt.Errorf("run Rollouts: %w", err)

@@ -9,6 +9,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/event"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/pods/replicaset"
@@ -16,6 +17,8 @@ import (
 
 // maxScalingDelay is the longest that many releases at once hold back an Event of scaling.
 const maxScalingDelay = 30 * time.Second
+
+var toldOnDeployment = []event.Reason{inplace.ReasonMovedIn, inplace.ReasonRollingBack, inplace.ReasonRolloutScaled}
 
 // fileMoving files the releases that are neither paused nor stuck, all under the empty key.
 func fileMoving(ro *model.Rollout) []kube.Key {
@@ -35,7 +38,9 @@ func (p *pass) tell(ctx context.Context, events ...event.Event) {
 	}
 	for _, joined := range joinScalings(events) {
 		e := event.Event{Reason: joined.Reason, Message: joined.Message, Warning: joined.Warning}
-		if delay := time.Duration(p.moving.Count(kube.Key{})) * delayPerRelease; e.Reason == replicaset.ReasonScaling && delay > countsDelay {
+		if d := p.world.Deployment(); d != nil && slices.Contains(toldOnDeployment, e.Reason) {
+			p.events.Record(ctx, corev1.ObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Namespace: about.Namespace, Name: about.Name, UID: d.UID}, e)
+		} else if delay := time.Duration(p.moving.Count(kube.Key{})) * delayPerRelease; e.Reason == replicaset.ReasonScaling && delay > countsDelay {
 			p.events.Gather(ctx, about, e, min(delay, maxScalingDelay))
 		} else {
 			p.events.Record(ctx, about, e)

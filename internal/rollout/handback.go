@@ -102,7 +102,7 @@ const orphanRecheck = 10 * time.Second
 
 func (c *Controller) unmark(ctx context.Context, services []kube.Key) error {
 	for _, service := range services {
-		if err := c.markService(ctx, service, nil, nil); client.IgnoreNotFound(err) != nil {
+		if err := c.markService(ctx, service, nil, "", ""); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("unpin Service %s: %w", service.Name, err)
 		}
 	}

@@ -4,28 +4,28 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/hpa"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
+	"evenkeel.dev/evenkeel/internal/workload"
 )
 
 // metricsTimeout keeps a metrics API that hangs from holding a worker.
 const metricsTimeout = 3 * time.Second
 
-// followAutoscalers keeps the HPAs that target Rollouts, by their targets.
+// followAutoscalers keeps the HPAs that target Rollouts and Deployments, by their targets.
 func (c *Controller) followAutoscalers() {
 	scope := kube.Scope{Resource: autoscalingv2.SchemeGroupVersion.WithResource("horizontalpodautoscalers"), Namespace: c.cluster.Namespace}
 	cache := kube.NewTypedCache(c.cluster, scope, func(object *autoscalingv2.HorizontalPodAutoscaler) *child[hpa.Autoscaler] {
 		target := object.Spec.ScaleTargetRef
-		if target.Kind != v1alpha1.RolloutKind.Kind || !strings.HasPrefix(target.APIVersion, v1alpha1.GroupVersion.Group+"/") {
+		if kind := workload.KindOf(target.APIVersion, target.Kind); kind != workload.Rollout && kind != workload.Deployment {
 			return nil
 		}
 		return &child[hpa.Autoscaler]{kube.Key{Namespace: object.Namespace, Name: target.Name}, hpa.Digest(object)}
@@ -46,8 +46,10 @@ func (c *Controller) followAutoscalers() {
 }
 
 // autoscalerOf returns nil for none. Of several, Kubernetes lets none act.
-func (c *Controller) autoscalerOf(rollout kube.Key) *hpa.Autoscaler {
-	if all := c.autoscalers.of(rollout); len(all) == 1 {
+func (c *Controller) autoscalerOf(ro *model.Rollout) *hpa.Autoscaler {
+	all := slices.DeleteFunc(c.autoscalers.of(kube.Key{Namespace: ro.Namespace, Name: ro.Name}),
+		func(a *hpa.Autoscaler) bool { return a.OnDeployment && !ro.InPlace() })
+	if len(all) == 1 {
 		return all[0]
 	}
 	return nil
@@ -68,7 +70,8 @@ func (s sampler) measure(ctx context.Context, want model.Probe) error {
 	now, last := time.Now(), s.samples.get(s.key)
 	sample := model.NewSample(want, last, now)
 	for _, rs := range model.Members(s.world) {
-		if rs.Desired == 0 {
+		// Without a reading to take, the sample only looks for a crash of the newest revision.
+		if crashOnly := !want.CPU && want.Ready == 0; rs.Desired == 0 || crashOnly && rs.Hash == s.world.Rollout.Status.StableRS {
 			continue
 		}
 		pods, err := s.sets.podsOf(ctx, rs)
@@ -98,7 +101,7 @@ func (s sampler) usageOf(ctx context.Context, rs *model.ReplicaSet) (map[string]
 	ctx, cancel := context.WithTimeout(ctx, metricsTimeout)
 	defer cancel()
 	body, err := s.raw.Get().AbsPath("/apis", metricsv1beta1.SchemeGroupVersion.String(), "namespaces", s.key.Namespace, "pods").
-		Param("labelSelector", v1alpha1.LabelPodTemplateHash+"="+rs.Hash).DoRaw(ctx)
+		Param("labelSelector", rs.HashLabel()+"="+rs.Hash).DoRaw(ctx)
 	if err != nil {
 		return nil, err
 	}

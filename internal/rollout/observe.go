@@ -13,6 +13,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/analysis/template"
+	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/task"
 	"evenkeel.dev/evenkeel/internal/traffic"
@@ -27,12 +28,12 @@ func (p *pass) observe(ctx context.Context, uid types.UID, generation int64) err
 		return errOutdated
 	}
 	w.Now = time.Now()
-	source, err := p.workloads.get(ctx, w.Rollout)
+	source, err := p.readWorkload(ctx)
 	if err != nil {
 		return err
 	}
-	w.Workload = source.digest
-	w.ReplicaSets = slices.DeleteFunc(append(p.replicaSetsOf(p.key), p.taken...),
+	w.Workload, w.Ungated = source.digest, p.ungated()
+	w.ReplicaSets = slices.DeleteFunc(slices.Concat(p.replicaSetsOf(p.key), p.taken, p.uncached()),
 		func(rs *model.ReplicaSet) bool { return p.deleted[rs.UID] })
 	w.Runs = slices.DeleteFunc(append(p.runs.of(p.key), p.experiments.of(p.key)...),
 		func(run *model.Run) bool { return p.deleted[run.UID] || run.Owner != uid })
@@ -40,7 +41,7 @@ func (p *pass) observe(ctx context.Context, uid types.UID, generation int64) err
 	if err := p.readServices(ctx); err != nil {
 		return err
 	}
-	w.Autoscaler, w.Sample, w.WarmUp = p.autoscalerOf(p.key), p.samples.get(p.key), p.warmUp
+	w.Autoscaler, w.Sample, w.WarmUp = p.autoscalerOf(w.Rollout), p.samples.get(p.key), p.warmUp
 	w.Memory = p.memories.get(p.key)
 	if first {
 		w.AnalysisFault = p.checkAnalyses(source.template)
@@ -52,12 +53,27 @@ func (p *pass) observe(ctx context.Context, uid types.UID, generation int64) err
 	return p.readPods(ctx)
 }
 
+func (p *pass) readWorkload(ctx context.Context) (borrowed, error) {
+	if !p.world.Rollout.InPlace() {
+		return p.workloads.get(ctx, p.world.Rollout)
+	}
+	digest, err := p.deployments.get(ctx, p.key)
+	return borrowed{digest: digest}, err
+}
+
+// uncached returns the Deployment's ReplicaSets that were listed in this pass, and have yet to be taken up.
+func (p *pass) uncached() []*model.ReplicaSet {
+	return slices.DeleteFunc(slices.Clone(p.untaken), func(rs *model.ReplicaSet) bool {
+		return p.replicaSets.Get(kube.Key{Namespace: p.key.Namespace, Name: rs.Name}) != nil
+	})
+}
+
 // checkAnalyses returns the first reason why one of the Rollout's runs could not be built.
-func (p *pass) checkAnalyses(borrowed *corev1.PodTemplateSpec) string {
+func (p *pass) checkAnalyses(podTemplate *corev1.PodTemplateSpec) string {
 	for analysis := range p.world.Rollout.Analyses() {
 		object := p.world.Rollout.Rollout
-		if borrowed != nil {
-			object.Spec.Template = *borrowed
+		if podTemplate != nil {
+			object.Spec.Template = *podTemplate
 		}
 		set := p.templates.Collect(p.key.Namespace, template.Refs(analysis.Templates))
 		_, err := template.ForRollout(set, analysis.RolloutAnalysis, &object, template.Hashes{Stable: "stable", Latest: "latest"}, analysis.Endless)

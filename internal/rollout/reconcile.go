@@ -55,6 +55,8 @@ type pass struct {
 	fetched map[string]*model.Service
 	// taken holds the ReplicaSets of other controllers that ListReplicaSets has found.
 	taken []*model.ReplicaSet
+	// untaken holds those that it has found of a Deployment that is released in place, and that no cache has.
+	untaken []*model.ReplicaSet
 	// followed is the strategy that was in force in the last round, or nil.
 	followed *model.StrategyJSON
 	// givenBack is true once what that strategy does not use has been given back.

@@ -119,7 +119,7 @@ func (c replicaSetClient) confirmUnavailable(ctx context.Context, rs *model.Repl
 // podsOf lists a ReplicaSet's pods, but for those that have ended or are terminating.
 func (c replicaSetClient) podsOf(ctx context.Context, rs *model.ReplicaSet) ([]corev1.Pod, error) {
 	var list corev1.PodList
-	selector := labels.SelectorFromValidatedSet(labels.Set{v1alpha1.LabelPodTemplateHash: rs.Hash})
+	selector := labels.SelectorFromValidatedSet(labels.Set{rs.HashLabel(): rs.Hash})
 	if err := c.client.List(ctx, &list, client.InNamespace(c.rollout.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
 		return nil, fmt.Errorf("list the pods of %s: %w", rs.Name, err)
 	}

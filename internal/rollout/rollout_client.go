@@ -3,13 +3,16 @@ package rollout
 import (
 	"context"
 	"encoding/json"
+	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
+	"evenkeel.dev/evenkeel/internal/rollout/task"
 )
 
 // rolloutClient reads and writes the Rollout that a world was observed for.
@@ -39,10 +42,12 @@ func (c rolloutClient) patch(ctx context.Context, kind types.PatchType, patch an
 }
 
 // setReplicas must not overwrite what an autoscaler has just written.
-func (c rolloutClient) setReplicas(ctx context.Context, replicas int32) error {
-	err := c.patch(ctx, types.MergePatchType, fields{
-		"metadata": fields{"resourceVersion": c.world.Rollout.ResourceVersion}, "spec": fields{"replicas": replicas},
-	})
+func (c rolloutClient) setReplicas(ctx context.Context, a task.SetReplicas) error {
+	metadata := fields{"resourceVersion": c.world.Rollout.ResourceVersion}
+	if a.PassedOn {
+		metadata["annotations"] = fields{inplace.KeyReplicas: strconv.Itoa(int(a.To))}
+	}
+	err := c.patch(ctx, types.MergePatchType, fields{"metadata": metadata, "spec": fields{"replicas": a.To}})
 	if apierrors.IsConflict(err) {
 		return errOutdated
 	}

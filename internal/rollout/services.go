@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
@@ -78,12 +79,16 @@ func (p *pass) liveService(ctx context.Context, name string) (*corev1.Service, e
 	return live, p.cluster.Client.Get(ctx, kube.Key{Namespace: p.key.Namespace, Name: name}, live)
 }
 
-// markService sets the Rollout that a Service belongs to and the hash that it selects. nil removes them.
-func (c *Controller) markService(ctx context.Context, key kube.Key, rollout, hash *string) error {
+// markService sets the Rollout that a Service belongs to, and the label and hash that it selects. Without a Rollout it removes them.
+func (c *Controller) markService(ctx context.Context, key kube.Key, rollout *string, label, hash string) error {
+	pin := fields{v1alpha1.LabelPodTemplateHash: nil, inplace.LabelHash: nil}
+	if rollout != nil {
+		pin[label] = hash
+	}
 	object := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	err := c.cluster.Client.Patch(ctx, object, fields{
 		"metadata": fields{"annotations": fields{v1alpha1.AnnotationManagedBy: rollout}},
-		"spec":     fields{"selector": fields{v1alpha1.LabelPodTemplateHash: hash}},
+		"spec":     fields{"selector": pin},
 	})
 	if err == nil {
 		c.services.Observe(object)

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
@@ -35,8 +36,14 @@ func parentOf(object metav1.Object) (kube.Key, bool) {
 		owner.Kind == v1alpha1.RolloutKind.Kind && owner.APIVersion == v1alpha1.GroupVersion.String()
 }
 
+// parentOfReplicaSet also files one that was taken up for a Deployment under that Deployment's Rollout, which has the same name.
+func parentOfReplicaSet(object *appsv1.ReplicaSet) (kube.Key, bool) {
+	parent, ours := parentOf(object)
+	return parent, ours || object.Labels[inplace.LabelScaledBy] != "" && metav1.GetControllerOfNoCopy(object).Kind == "Deployment"
+}
+
 func trimReplicaSet(object *appsv1.ReplicaSet) *child[model.ReplicaSet] {
-	if parent, ours := parentOf(object); ours {
+	if parent, ours := parentOfReplicaSet(object); ours {
 		return &child[model.ReplicaSet]{parent, model.NewReplicaSet(object)}
 	}
 	return nil

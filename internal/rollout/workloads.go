@@ -22,7 +22,7 @@ import (
 type workloads struct {
 	cluster *kube.Cluster
 	kinds   map[string]*workloadKind
-	known   perRollout[workload]
+	known   perRollout[borrowed]
 }
 
 type workloadKind struct {
@@ -35,8 +35,8 @@ type version struct {
 	generation int64
 }
 
-// workload is what a workloadRef led to. Its zero value stands for nothing.
-type workload struct {
+// borrowed is what a workloadRef led to. Its zero value stands for nothing.
+type borrowed struct {
 	version
 	digest   *model.Workload
 	selector *metav1.LabelSelector
@@ -81,11 +81,11 @@ func (w *workloads) run(ctx context.Context) {
 }
 
 // get returns the Rollout's workload. It has the template only if an analysis reads that.
-func (w *workloads) get(ctx context.Context, ro *model.Rollout) (workload, error) {
+func (w *workloads) get(ctx context.Context, ro *model.Rollout) (borrowed, error) {
 	key, ref := client.ObjectKeyFromObject(ro), ro.Spec.WorkloadRef
 	if ref == nil || model.WorkloadKind(ref) == "" || ref.Name == "" {
 		w.forget(key)
-		return workload{}, nil
+		return borrowed{}, nil
 	}
 	kind := w.kinds[ref.Kind]
 	kube.Signal(kind.wanted)
@@ -95,7 +95,7 @@ func (w *workloads) get(ctx context.Context, ro *model.Rollout) (workload, error
 	}
 	fetched, err := w.fetch(ctx, ro.Namespace, ref)
 	if err != nil {
-		return workload{}, err
+		return borrowed{}, err
 	}
 	if fetched.selector = nil; !ro.ReadsTemplate() {
 		fetched.template = nil
@@ -107,7 +107,7 @@ func (w *workloads) get(ctx context.Context, ro *model.Rollout) (workload, error
 func (w *workloads) forget(rollout kube.Key) { w.known.forget(rollout) }
 
 // fetch reads a workload from the server.
-func (w *workloads) fetch(ctx context.Context, namespace string, ref *v1alpha1.WorkloadRef) (workload, error) {
+func (w *workloads) fetch(ctx context.Context, namespace string, ref *v1alpha1.WorkloadRef) (borrowed, error) {
 	var object client.Object = &corev1.PodTemplate{}
 	switch ref.Kind {
 	case "Deployment":
@@ -117,11 +117,11 @@ func (w *workloads) fetch(ctx context.Context, namespace string, ref *v1alpha1.W
 	}
 	if err := w.cluster.Client.Get(ctx, kube.Key{Namespace: namespace, Name: ref.Name}, object); err != nil {
 		if client.IgnoreNotFound(err) == nil {
-			return workload{}, nil
+			return borrowed{}, nil
 		}
-		return workload{}, fmt.Errorf("read %s %s: %w", ref.Kind, ref.Name, err)
+		return borrowed{}, fmt.Errorf("read %s %s: %w", ref.Kind, ref.Name, err)
 	}
-	found := workload{version: version{object.GetUID(), object.GetGeneration()}}
+	found := borrowed{version: version{object.GetUID(), object.GetGeneration()}}
 	var replicas *int32
 	switch o := object.(type) {
 	case *appsv1.Deployment:

@@ -52,8 +52,7 @@ type Install struct {
 type Endpoint struct {
 	Service kube.Key
 	Port    int32
-	// Owners is the install's ClusterRole, if it has one. The garbage collector
-	// removes a registration when that is uninstalled.
+	// Owners is what Install.Owners returns.
 	Owners []metav1.OwnerReference
 }
 
@@ -77,20 +76,30 @@ func (in Install) Is(service kube.Key) bool {
 	return service.Namespace == in.Namespace && (service.Name == in.Name || service.Name == in.Name+externalSuffix)
 }
 
+// Owners returns the install's ClusterRole, if it has one. The garbage collector removes what that owns when it is uninstalled.
+func (in Install) Owners(ctx context.Context) ([]metav1.OwnerReference, error) {
+	var role rbacv1.ClusterRole
+	switch err := in.Client.Get(ctx, kube.Key{Name: in.Name}, &role); {
+	case absent(err):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	return []metav1.OwnerReference{{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "ClusterRole", Name: role.Name, UID: role.UID}}, nil
+}
+
 // Locate finds the way to this process. For an external address it keeps a Service that leads there.
 func (in Install) Locate(ctx context.Context) (Endpoint, error) {
 	e := Endpoint{Service: kube.Key{Namespace: in.Namespace, Name: in.Name}, Port: servicePort}
-	var role rbacv1.ClusterRole
-	if err := in.Client.Get(ctx, kube.Key{Name: in.Name}, &role); err == nil {
-		e.Owners = []metav1.OwnerReference{{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "ClusterRole", Name: role.Name, UID: role.UID}}
-	} else if !absent(err) {
+	var err error
+	if e.Owners, err = in.Owners(ctx); err != nil {
 		return e, err
 	}
 	if in.External != nil {
 		e.Service.Name, e.Port = in.Name+externalSuffix, in.External.Port
 	}
 	var service corev1.Service
-	err := in.Client.Get(ctx, e.Service, &service)
+	err = in.Client.Get(ctx, e.Service, &service)
 	if in.External != nil && (apierrors.IsNotFound(err) || (err == nil && service.Spec.ExternalName != in.External.Host)) {
 		err = in.Client.Apply(ctx, corev1apply.Service(e.Service.Name, e.Service.Namespace).WithOwnerReferences(e.ownersToApply()...).
 			WithSpec(corev1apply.ServiceSpec().WithType(corev1.ServiceTypeExternalName).WithExternalName(in.External.Host)))

@@ -23,14 +23,21 @@ func (o *Object) Check(s Surroundings) annotation.Faults {
 	if o.IsNamespace() {
 		return annotation.CheckNamespace(o.Own)
 	}
-	return append(o.checkAutoscaling(s), o.CheckRelease()...)
+	faults := o.checkAutoscaling(s)
+	for _, fault := range o.CheckRelease(s.Profiles) {
+		// Both report a profile that cannot be read.
+		if !slices.ContainsFunc(faults, func(known annotation.Fault) bool { return known.String() == fault.String() }) {
+			faults = append(faults, fault)
+		}
+	}
+	return faults
 }
 
 // CheckRelease returns what is wrong with the object's release keys.
-func (o *Object) CheckRelease() annotation.Faults {
+func (o *Object) CheckRelease(profiles annotation.Profiles) annotation.Faults {
 	switch {
 	case o.Is(Deployment):
-		_, faults := ReleaseSettings(o.Own, o.Template, o.Recreate)
+		_, faults := ReleaseSettings(o.Own, o.Template, profiles, o.Recreate)
 		return faults
 	case o.Is(Rollout):
 		return annotation.CheckRollout(o.Own, o.Template)
@@ -39,8 +46,8 @@ func (o *Object) CheckRelease() annotation.Faults {
 }
 
 // ReleaseSettings reads a Deployment's release keys. recreate says that its strategy is Recreate.
-func ReleaseSettings(own, template annotation.Keys, recreate bool) (*annotation.Release, annotation.Faults) {
-	settings, faults := annotation.ParseRelease(own, template)
+func ReleaseSettings(own, template annotation.Keys, profiles annotation.Profiles, recreate bool) (*annotation.Release, annotation.Faults) {
+	settings, faults := annotation.ParseRelease(own, template, profiles)
 	if settings != nil && recreate {
 		return nil, append(faults, settings.Fault(settings.Key(),
 			"would run two sets of pods at once, which the strategy Recreate forbids; change the strategy to RollingUpdate, or remove the release keys"))

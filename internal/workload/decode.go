@@ -100,6 +100,9 @@ func Decode(data []byte) (*Object, error) {
 			Deployment: ref.Name, Replacing: shrinks && object.Status.value.StableRS != "", Since: object.Metadata.CreationTimestamp.Time,
 		}
 	}
+	if o.StandsIn() {
+		o.ReleaseInputs = rolloutInputs(data)
+	}
 	return o, nil
 }
 

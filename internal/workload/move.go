@@ -2,34 +2,36 @@ package workload
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"evenkeel.dev/evenkeel/internal/annotation"
 )
 
+// In format version 1, an annotated Deployment was paused at zero replicas, and its pods were moved to a Rollout.
+// Such a Deployment gets that Rollout's ReplicaSets, and stays paused until it has a new pod template.
+
 // KeyMove is the annotation in which a Move is stored as JSON. Every later version must read it.
 const KeyMove = "status." + annotation.Domain + "/release"
 
-// MovePhase is how far a Deployment has handed its pods to its Rollout.
+// MovePhase is how far a Deployment had handed its pods to its Rollout.
 type MovePhase string
 
-// The phases, in order. The Deployment is paused in the first four.
+// The phases of format version 1, in order. The Deployment is paused in the first four.
 const (
-	// Joining lasts until the Rollout has a stable revision.
-	Joining MovePhase = "Joining"
-	// Handing lasts until no HPA scales the Deployment.
-	Handing MovePhase = "Handing"
-	// Shrinking keeps as many of the Deployment's pods as the Rollout lacks.
+	Joining   MovePhase = "Joining"
+	Handing   MovePhase = "Handing"
 	Shrinking MovePhase = "Shrinking"
-	// Inside is the resting state: the Deployment has no pods and no ReplicaSets.
-	Inside MovePhase = "Inside"
-	// Leaving brings the Deployment back to the Rollout's size.
-	Leaving MovePhase = "Leaving"
-	// Returning gives back the HPA, the routes and the Services, and then deletes the Rollout.
+	Inside    MovePhase = "Inside"
+	Leaving   MovePhase = "Leaving"
 	Returning MovePhase = "Returning"
 )
 
-// Move is what Evenkeel records on a Deployment from when its pods begin to move to a Rollout until they are all back.
+// Carried follows each of them. The Deployment has its size back, and is paused
+// because Kubernetes would otherwise replace the pods that the Rollout started.
+const Carried MovePhase = "Carried"
+
+// Move is the record of a Deployment whose pods were moved to its Rollout.
 // It is written together with spec.replicas and spec.paused, so it always accounts for them.
 type Move struct {
 	Phase MovePhase `json:"phase"`
@@ -49,7 +51,8 @@ func MoveOf(annotations map[string]string) *Move {
 		return nil
 	}
 	var m Move
-	if json.Unmarshal([]byte(text), &m) != nil || m.Size < 0 || !m.Phase.Paused() && m.Phase != Leaving && m.Phase != Returning {
+	phases := []MovePhase{Joining, Handing, Shrinking, Inside, Leaving, Returning, Carried}
+	if json.Unmarshal([]byte(text), &m) != nil || m.Size < 0 || !slices.Contains(phases, m.Phase) {
 		return nil
 	}
 	return &m
@@ -60,13 +63,7 @@ func (m Move) String() string {
 	return string(text)
 }
 
-// RolloutScales reports whether autoscaling belongs on the Rollout. A nil Move is none.
-func (m *Move) RolloutScales() bool { return m != nil && m.Phase != Joining && m.Phase != Returning }
-
-// Moving reports whether both kinds may have pods.
-func (m *Move) Moving() bool { return m != nil && m.Phase != Inside }
-
-// Paused reports whether Evenkeel keeps the Deployment paused in this phase.
-func (p MovePhase) Paused() bool {
-	return p == Joining || p == Handing || p == Shrinking || p == Inside
+// RolloutScales reports whether the Rollout's replicas are the workload's size, and the Deployment's are not. A nil Move is none.
+func (m *Move) RolloutScales() bool {
+	return m != nil && m.Phase != Joining && m.Phase != Returning && m.Phase != Carried
 }

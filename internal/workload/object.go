@@ -13,6 +13,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/inplace"
 )
 
 // Object is a workload, or any other object with our keys, trimmed.
@@ -28,8 +29,14 @@ type Object struct {
 	Own, Template annotation.Keys
 	// Pod is nil for an object with no pod template, or none of our keys.
 	Pod *annotation.Pod
-	// Move is set on a Deployment whose pods a Rollout runs, or is taking or giving back.
-	Move *Move
+	// State is set on a Deployment that is released in place, and Move on one whose pods were moved to its Rollout.
+	State inplace.State
+	Move  *Move
+	// Profile is the one that a Deployment's release keys start from.
+	Profile string
+	// ReleaseInputs changes with whatever, beside the keys, a Deployment's Rollout is made from. On that Rollout, it
+	// changes with what was so made. Neither changes in the course of a release that goes well.
+	ReleaseInputs uint64
 	// Recreate says that a Deployment has that strategy. Decode sets it, but Of does not see the strategy.
 	Recreate bool
 	// Stopped says that a Deployment or a Rollout has a spec.replicas of zero. Like Recreate, Of does not set it.
@@ -69,7 +76,13 @@ func KindOf(apiVersion, kind string) schema.GroupKind {
 // Is reports whether the object is of a kind.
 func (o *Object) Is(kind schema.GroupKind) bool { return KindOf(o.APIVersion, o.Kind) == kind }
 
-// StandsIn reports whether the object is the Rollout that runs the pods of the Deployment of its name.
+// TakenUp reports whether the object is a Deployment that carries a mark of Evenkeel's releases.
+func (o *Object) TakenUp() bool { return o.State != "" || o.Move != nil }
+
+// RolloutScales reports whether Evenkeel's HPA belongs on a Deployment's Rollout, which can hide a release's extra pods from it.
+func (o *Object) RolloutScales() bool { return o.State == inplace.Releasing || o.Move.RolloutScales() }
+
+// StandsIn reports whether the object is the Rollout that records the releases of the Deployment of its name.
 func (o *Object) StandsIn() bool { return o.Is(Rollout) && o.Controller == Deployment }
 
 // Annotated reports whether the object carries any of our keys.
@@ -95,13 +108,14 @@ func Of(kind metav1.TypeMeta, meta *metav1.ObjectMeta, template *corev1.PodTempl
 	if owner := metav1.GetControllerOfNoCopy(meta); owner != nil {
 		o.Controller = KindOf(owner.APIVersion, owner.Kind)
 	}
-	if o.Is(Deployment) {
-		o.Move = MoveOf(meta.Annotations)
-	}
 	if template != nil {
 		if o.Template = annotation.Ours(template.Annotations); o.Annotated() {
 			o.Pod = annotation.PodOf(&template.Spec)
 		}
+	}
+	if o.Is(Deployment) {
+		o.State, o.Move = inplace.State(meta.Annotations[inplace.KeyState]), MoveOf(meta.Annotations)
+		o.Profile = annotation.ProfileOf(o.Own, o.Template)
 	}
 	return o
 }

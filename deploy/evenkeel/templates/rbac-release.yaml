@@ -4,16 +4,19 @@ rules:
   # Kept with Rollouts off, to tell a Deployment that its release annotations have no effect.
   - {apiGroups: [apps], resources: [deployments], verbs: [list, watch]}
   {{- if include "evenkeel.runsRollouts" . }}
-  # Evenkeel writes a Deployment's replicas, its pause and one annotation. It never writes the pod template.
+  # Evenkeel writes a Deployment's status during a release, and its own marks.
   - {apiGroups: [apps], resources: [deployments], verbs: [get, patch]}
-  - {apiGroups: [apps], resources: [replicasets], verbs: [list, delete]}
+  - {apiGroups: [apps], resources: [deployments/status], verbs: [patch]}
+  # Some clusters ask for this of whoever makes an object the owner of another.
+  - {apiGroups: [apps], resources: [deployments/finalizers], verbs: [update]}
+  - {apiGroups: [apps], resources: [replicasets], verbs: [list, patch]}
+  # Its pods get the label rollouts-pod-template-hash.
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch, patch]}
   - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [get, list, watch, create, patch, delete]}
-  - {apiGroups: [argoproj.io], resources: [rollouts/status], verbs: [patch]}
-  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
   - {apiGroups: [""], resources: [services], verbs: [get, list, watch, create, patch, delete]}
   {{- range .Values.traffic.routers }}
   {{- if eq . "gatewayAPI" }}
-  - {apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [get, list, watch, patch]}
+  - {apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [get, list, watch]}
   {{- else if eq . "nginx" }}
   - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, list, watch]}
   {{- end }}

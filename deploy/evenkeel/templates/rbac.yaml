@@ -17,6 +17,11 @@ rules:
     resources: [mutatingwebhookconfigurations]
     resourceNames: [{{ $name }}]
     verbs: [list, watch, create, patch, delete]
+  # The policy that holds annotated Deployments back. Kept with Rollouts off, to remove it.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+    resourceNames: [{{ $name }}-releases]
+    verbs: [list, watch, create, update, patch, delete]
   - apiGroups: [apiregistration.k8s.io]
     resources: [apiservices]
     verbs: [list, watch]

@@ -21,7 +21,7 @@ type Workload struct {
 	Keys            annotation.Keys
 	TemplateIgnored bool
 	Pod             *annotation.Pod
-	// Rollout names the Rollout that runs a Deployment's pods, if one does.
+	// Rollout names the Rollout that sizes a Deployment's pods, if one does.
 	// The Deployment still owns the HPA, but the Rollout is what is scaled.
 	Rollout string
 	// takenOver says that this Rollout is a user's own.
@@ -45,11 +45,11 @@ func WorkloadOf(o *workload.Object) Workload {
 	if o.WorkloadRef != nil {
 		w.TemplateFrom = o.WorkloadRef.Deployment
 	}
-	if o.Move.RolloutScales() {
+	if o.RolloutScales() {
 		w.Rollout = o.Name
 	}
-	if o.Move.Moving() {
-		w.MovingSince, w.Referrers = o.Move.Since, []string{o.Name}
+	if o.TakenUp() {
+		w.Referrers = []string{o.Name}
 	}
 	return w
 }
@@ -58,7 +58,7 @@ func WorkloadOf(o *workload.Object) Workload {
 // The Deployment's keys then follow its pods. rollouts and hpas are of its namespace, and may hold more than those that matter.
 func WorkloadAmong(o *workload.Object, rollouts []*workload.Object, hpas []*HPA) Workload {
 	w := WorkloadOf(o)
-	if !o.Is(workload.Deployment) || o.Move != nil {
+	if !o.Is(workload.Deployment) || o.TakenUp() {
 		return w
 	}
 	for _, ro := range slices.SortedFunc(slices.Values(rollouts), func(a, b *workload.Object) int { return cmp.Compare(a.Name, b.Name) }) {

@@ -14,20 +14,20 @@ import (
 // releaseKeys reports what a workload's release annotations would do.
 func (c *check) releaseKeys(o *workload.Object) {
 	s := c.on(Rollouts).of(o.Kind, o.Namespace, o.Name)
-	for _, fault := range o.CheckRelease() {
+	for _, fault := range o.CheckRelease(nil) {
 		if fault.Warning {
 			s.report(Note, "%s", fault)
 		} else {
 			s.report(Problem, "%s", fault)
 		}
 	}
-	if settings, _ := workload.ReleaseSettings(o.Own, o.Template, o.Recreate); settings == nil || !o.Is(workload.Deployment) || o.Move != nil {
+	if settings, _ := workload.ReleaseSettings(o.Own, o.Template, nil, o.Recreate); settings == nil || !o.Is(workload.Deployment) || o.TakenUp() {
 		return
 	}
 	if c.install.Rollouts == takeover.Off {
 		s.report(Problem, "Its release annotations would have no effect, as Rollouts are off")
 	} else {
-		s.report(Change, "Its release annotations would move its pods to a Rollout, which replaces each of them once")
+		s.report(Change, "Its release annotations would make each new pod template take their steps. No pod is replaced")
 	}
 }
 

@@ -153,10 +153,10 @@ func (p *previewer) preview(source *manifest.Object) {
 		deployment, fault := decodeBuiltIn(source, object)
 		if fault != nil {
 			// An HPA can be worked out without the spec, but a Rollout cannot.
-			p.reportField(source, severity(!released(object)), fault)
+			p.reportField(source, severity(!p.released(object)), fault)
 		}
-		if object.Move = nil; deployment != nil && released(object) && p.release(source, object, deployment) {
-			object.Move = &workload.Move{Phase: workload.Inside}
+		if object.State, object.Move = "", nil; deployment != nil && p.released(object) {
+			p.release(source, object, deployment)
 		}
 		p.autoscale(source, object, around, api)
 	}

@@ -10,7 +10,6 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
-	"evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/inspect/manifest"
 	release "evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/workload"
@@ -20,16 +19,17 @@ import (
 const maxBackends = 10
 
 // released reports whether the object is a Deployment whose keys ask for a Rollout.
-func released(object *workload.Object) bool {
-	settings, _ := workload.ReleaseSettings(object.Own, object.Template, object.Recreate)
+func (p *previewer) released(object *workload.Object) bool {
+	settings, _ := workload.ReleaseSettings(object.Own, object.Template, p.Profiles, object.Recreate)
 	return settings != nil && object.Is(workload.Deployment)
 }
 
-// release adds the Rollout and the canary Service that a Deployment would get, and reports whether it gets them.
-func (p *previewer) release(source *manifest.Object, object *workload.Object, deployment *appsv1.Deployment) bool {
-	settings, reported := workload.ReleaseSettings(object.Own, object.Template, object.Recreate)
+// release adds the Rollout and the canary Service that a Deployment would get.
+func (p *previewer) release(source *manifest.Object, object *workload.Object, deployment *appsv1.Deployment) {
+	settings, reported := workload.ReleaseSettings(object.Own, object.Template, p.Profiles, object.Recreate)
 	deployment.Namespace, deployment.Name = object.Namespace, object.Name
 	w, assumed := p.index(object.Namespace).world(deployment, settings)
+	w.Profiles = p.Profiles
 
 	objects, faults, obstacles := release.Preview(w)
 	p.report(source, faults[len(reported):]...)
@@ -42,7 +42,6 @@ func (p *previewer) release(source *manifest.Object, object *workload.Object, de
 			p.Objects = append(p.Objects, made)
 		}
 	}
-	return len(objects) > 0
 }
 
 // world returns what the release planner would read from a cluster. A Service or a route that the manifests lack
@@ -51,12 +50,6 @@ func (in *index) world(d *appsv1.Deployment, settings *annotation.Release) (w re
 	w = release.World{Deployment: d, Borrower: in.borrowers[d.Name]}
 	if o := in.rollouts[d.Name]; o != nil {
 		w.Rollout = &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Name: d.Name, Labels: o.GetLabels(), OwnerReferences: o.GetOwnerReferences()}}
-	}
-	for _, hpa := range in.hpas.around(d.Name) {
-		if digest, matters := release.DigestHPA(hpa); matters && hpa.Spec.ScaleTargetRef.Name == d.Name {
-			digest.Ours = hpa.Labels[plan.LabelManagedBy] == plan.Manager
-			w.HPAs = append(w.HPAs, digest)
-		}
 	}
 	var needed []string
 	if settings.BlueGreen != nil {

@@ -114,7 +114,7 @@ func (w *watches) gather(id ID, now time.Time) *facts {
 	}
 	if f.release != nil {
 		w.gatherRelease(f)
-	} else if f.self.Move == nil {
+	} else if !f.self.TakenUp() {
 		f.scaledAs = w.scaledAs(id, f.self)
 	}
 	f.failures = w.failures.List(id.ref())
@@ -162,12 +162,12 @@ func (f *facts) world() model.World {
 		w.Workload = f.lender.lends
 	}
 	for _, autoscaler := range f.hpas {
-		if targetOf(autoscaler) == NewID(kindRollout, ro.Namespace, ro.Name) {
+		if targetOf(autoscaler) == NewID(kindRollout, ro.Namespace, ro.Name) || ro.InPlace() {
 			w.Autoscaler = hpa.Digest(autoscaler)
 		}
 	}
 	for _, rs := range f.replicaSets {
-		if rs.Owner == ro.UID {
+		if w.Owns(rs.ReplicaSet) {
 			w.ReplicaSets = append(w.ReplicaSets, rs.ReplicaSet)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/event"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	moveplan "evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
@@ -20,9 +21,12 @@ type moving struct {
 }
 
 func newMoving(f *facts) moving {
-	m := moving{facts: f, faults: f.self.CheckRelease()}
-	if f.self.Is(workload.Deployment) {
-		settings, _ := workload.ReleaseSettings(f.self.Own, f.self.Template, f.self.Recreate)
+	m := moving{facts: f, asked: f.release != nil}
+	if f.self.Profile != "" {
+		return m // A client does not read the profiles.
+	}
+	if m.faults = f.self.CheckRelease(nil); f.self.Is(workload.Deployment) {
+		settings, _ := workload.ReleaseSettings(f.self.Own, f.self.Template, nil, f.self.Recreate)
 		m.asked = settings != nil || m.faults.Fatal()
 	}
 	return m
@@ -31,19 +35,10 @@ func newMoving(f *facts) moving {
 // pending is true while there is no Rollout to show.
 func (m moving) pending() bool { return m.asked && m.release == nil && !m.rolloutsUnknown }
 
-func (m moving) leaving() bool {
-	return m.self.Move != nil && (m.self.Move.Phase == workload.Leaving || m.self.Move.Phase == workload.Returning)
-}
-
 // awaits completes "waiting for". It is empty at rest.
 func (m moving) awaits() string {
-	switch {
-	case m.pending():
+	if m.pending() {
 		return "Evenkeel to make its Rollout"
-	case m.leaving():
-		return "its pods to move back from its Rollout"
-	case m.self.Move.Moving():
-		return "its pods to move to its Rollout"
 	}
 	return ""
 }
@@ -64,10 +59,6 @@ func (m moving) amend(r *Release) *Release {
 		if r.Failure = m.fault(); r.Failure != "" {
 			r.Phase = string(v1alpha1.RolloutPhaseDegraded)
 		}
-	case r != nil && m.awaits() != "" && r.Waiting == "":
-		amended := *r
-		amended.Phase, amended.Waiting, amended.Since = progressing, m.awaits(), m.self.Move.Since
-		return &amended
 	}
 	return r
 }
@@ -92,19 +83,15 @@ func (m moving) tell(s *story) {
 	}
 	switch {
 	case m.pending() && m.faults.Fatal():
-		s.say("Until that is corrected it has no Rollout, and Kubernetes rolls out each new pod template with no steps")
+		s.say("Until that is corrected it has no Rollout, and no new pod template is rolled out")
 		return
 	case m.pending():
 		s.warn("Its annotations ask for releases, but it has no Rollout yet")
-	case m.leaving():
-		s.say("Since %s its pods have been moving back from Rollout %s to the Deployment", m.moment(m.self.Move.Since), m.id.Name)
-	case m.self.Move.Moving():
-		s.say("Since %s its pods have been moving from the Deployment to Rollout %s, which will run its releases", m.moment(m.self.Move.Since), m.id.Name)
 	case m.asked && m.faults.Fatal():
 		s.say("Until that is corrected, releases follow the last good settings")
 		return
-	case m.self.Move != nil && !m.asked:
-		s.say("Its release annotations are gone, but its Rollout still runs its pods")
+	case m.self.TakenUp() && !m.asked:
+		s.say("Its release annotations are gone, but its Rollout stays until its pod template is the stable revision's")
 	default:
 		return
 	}
@@ -115,12 +102,12 @@ func (m moving) tell(s *story) {
 func (m moving) tellObstacle(s *story) {
 	for _, e := range m.events {
 		switch event.Reason(e.Reason) {
-		case moveplan.ReasonMovingIn, moveplan.ReasonMovedIn, moveplan.ReasonMovingOut, moveplan.ReasonMovedOut:
+		case moveplan.ReasonMovingIn, inplace.ReasonMovedIn, moveplan.ReasonMovingOut, moveplan.ReasonMovedOut:
 			return
 		case moveplan.ReasonWaiting:
 			s.say("Evenkeel reported at %s: %s", m.moment(e.At), e.Message)
 			return
-		case moveplan.ReasonBlocked, moveplan.ReasonForeignHPA, moveplan.ReasonUnverified, moveplan.ReasonRefused, moveplan.ReasonNotRunning, moveplan.ReasonInvalid:
+		case moveplan.ReasonBlocked, moveplan.ReasonUnverified, moveplan.ReasonRefused, moveplan.ReasonNotRunning, moveplan.ReasonInvalid:
 			s.warn("Evenkeel reported at %s: %s", m.moment(e.At), e.Message)
 			return
 		}

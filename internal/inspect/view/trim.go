@@ -2,7 +2,6 @@ package view
 
 import (
 	"cmp"
-	"strconv"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -50,7 +49,7 @@ func trimDeployment(d *appsv1.Deployment) *object {
 	o.replicas, o.ready, o.updating = d.Spec.Replicas, d.Status.ReadyReplicas, d.Status.UpdatedReplicas < d.Status.Replicas
 	o.Stopped = ptr.Deref(d.Spec.Replicas, 1) == 0
 	o.Recreate = d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
-	o.lends = model.NewWorkload(d.Generation, d.Spec.Replicas, d.Spec.Selector, &d.Spec.Template)
+	o.lends = model.NewDeployment(d)
 	for _, c := range d.Status.Conditions {
 		if c.Reason == v1alpha1.ReasonProgressDeadlineExceeded {
 			o.stalled = c.Message
@@ -150,11 +149,7 @@ func trimReplicaSet(r *appsv1.ReplicaSet) *replicaSet {
 	for _, c := range r.Spec.Template.Spec.Containers {
 		rs.images = append(rs.images, c.Image)
 	}
-	switch rs.parent.GroupKind() {
-	case kindDeployment:
-		rs.Hash = r.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
-		rs.Revision, _ = strconv.ParseInt(r.Annotations["deployment.kubernetes.io/revision"], 10, 64) // Unreadable is none.
-	case schema.GroupKind{}:
+	if rs.parent.GroupKind().Empty() {
 		rs.bare = newObject("apps/v1", kindReplicaSet.Kind, &r.ObjectMeta, r.Spec.Selector, &r.Spec.Template)
 		rs.bare.replicas, rs.bare.ready = r.Spec.Replicas, r.Status.ReadyReplicas
 		rs.bare.lends = model.NewWorkload(r.Generation, r.Spec.Replicas, r.Spec.Selector, &r.Spec.Template)

@@ -7,13 +7,12 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
-	scaling "evenkeel.dev/evenkeel/internal/autoscale/plan"
+	"evenkeel.dev/evenkeel/internal/inplace"
 )
 
 // blueprint says what the Rollout and the canary Service of a Deployment look like. It plans no writes.
@@ -32,7 +31,7 @@ func (p *pass) blueprint() blueprint {
 func (b blueprint) markAsOurs(meta *metav1.ObjectMeta, name string) {
 	d := b.deployment
 	meta.Namespace, meta.Name = d.Namespace, name
-	metav1.SetMetaDataLabel(meta, scaling.LabelManagedBy, scaling.Manager)
+	metav1.SetMetaDataLabel(meta, inplace.LabelManagedBy, inplace.Manager)
 	if !metav1.IsControlledBy(meta, d) {
 		meta.OwnerReferences = slices.DeleteFunc(meta.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "Deployment" && owner.Name == d.Name })
 		meta.OwnerReferences = append(meta.OwnerReferences, metav1.OwnerReference{APIVersion: "apps/v1", Kind: "Deployment", Name: d.Name, UID: d.UID, Controller: new(true)})
@@ -42,7 +41,7 @@ func (b blueprint) markAsOurs(meta *metav1.ObjectMeta, name string) {
 func (b blueprint) newRollout(size int32) *v1alpha1.Rollout {
 	ro := &v1alpha1.Rollout{
 		TypeMeta: metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.RolloutKind.Kind},
-		Spec:     v1alpha1.RolloutSpec{Replicas: &size, Selector: b.deployment.Spec.Selector},
+		Spec:     v1alpha1.RolloutSpec{Replicas: &size},
 	}
 	b.shape(ro)
 	return ro
@@ -55,7 +54,7 @@ func (b blueprint) shape(ro *v1alpha1.Rollout) {
 	if b.instance != "" {
 		metav1.SetMetaDataLabel(&ro.ObjectMeta, v1alpha1.LabelInstanceID, b.instance)
 	}
-	ro.Spec.WorkloadRef = workloadRef("Deployment", d.Name)
+	ro.Spec.WorkloadRef, ro.Spec.Selector = &v1alpha1.WorkloadRef{APIVersion: "apps/v1", Kind: "Deployment", Name: d.Name}, d.Spec.Selector
 	ro.Spec.MinReadySeconds, ro.Spec.RevisionHistoryLimit, ro.Spec.ProgressDeadlineSeconds = d.Spec.MinReadySeconds, d.Spec.RevisionHistoryLimit, d.Spec.ProgressDeadlineSeconds
 	if b.settings == nil {
 		return
@@ -96,31 +95,6 @@ func (b blueprint) canary() *v1alpha1.CanaryStrategy {
 		canary.StableService, canary.CanaryService, canary.TrafficRouting = b.settings.stable.Name, CanaryName(b.deployment.Name), routingOf(*route)
 	}
 	return canary
-}
-
-// canaryService returns a Service changed to have the stable one's ports and pods. Its pin is the Rollout's to keep.
-func (b blueprint) canaryService(from *corev1.Service) *corev1.Service {
-	s, stable := from.DeepCopy(), b.settings.stable
-	if from.Name == "" {
-		s.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Service"}
-		if stable.Spec.ClusterIP == corev1.ClusterIPNone {
-			s.Spec.ClusterIP = corev1.ClusterIPNone
-		}
-	}
-	b.markAsOurs(&s.ObjectMeta, CanaryName(b.deployment.Name))
-	s.Spec.Selector, s.Spec.Ports = unpinned(stable), slices.Clone(stable.Spec.Ports)
-	if hash, pinned := from.Spec.Selector[v1alpha1.LabelPodTemplateHash]; pinned {
-		s.Spec.Selector[v1alpha1.LabelPodTemplateHash] = hash
-	}
-	for i := range s.Spec.Ports {
-		s.Spec.Ports[i].NodePort = 0
-	}
-	return s
-}
-
-// workloadRef leaves scaleDown unset. That would shrink only for the first revision, and without a record of having done so.
-func workloadRef(kind, name string) *v1alpha1.WorkloadRef {
-	return &v1alpha1.WorkloadRef{APIVersion: "apps/v1", Kind: kind, Name: name}
 }
 
 // pacedLike returns a canary with no steps that replaces pods as fast as the Deployment would.

@@ -6,22 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
-	scaling "evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/traffic"
-	"evenkeel.dev/evenkeel/internal/workload"
 )
-
-// DigestHPA reduces an HPA, and reports whether it scales a Deployment or a Rollout.
-func DigestHPA(hpa *scaling.HPA) (HPA, bool) {
-	target := hpa.Spec.ScaleTargetRef
-	kind := workload.KindOf(target.APIVersion, target.Kind)
-	digest := HPA{
-		Name: hpa.Name, OnRollout: kind == v1alpha1.RolloutKind.GroupKind(),
-		Ours: scaling.Managed(hpa), Asleep: scaling.Asleep(hpa), Replicas: hpa.Status.DesiredReplicas,
-	}
-	return digest, digest.OnRollout || kind.Group == "apps" && kind.Kind == "Deployment"
-}
 
 // Borrows reports whether a Rollout, as decoded JSON, has the Deployment as its workloadRef.
 func Borrows(rollout map[string]any, deployment string) bool {

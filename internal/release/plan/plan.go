@@ -1,145 +1,139 @@
 package plan
 
 import (
-	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"encoding/json"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/event"
-	"evenkeel.dev/evenkeel/internal/workload"
+	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
 
 // Next returns what to do about the Deployment in w. It plans one write at a
 // time, and each leaves a state from which any later process can carry on.
-//
-// While there is a Rollout, its spec.replicas is the workload's size, and the
-// Deployment's follows from that and from the phase.
+// It sizes no pods: the Rollout controller does that, for as long as there is a Rollout.
 func Next(w World) Plan {
 	p := newPass(w)
-	if w.Deployment.DeletionTimestamp != nil || p.record.Instance != w.Instance {
-		return Plan{} // The garbage collector, or another install, sees to it.
+	if w.Deployment.DeletionTimestamp != nil {
+		return Plan{} // The garbage collector sees to it.
 	}
 	p.readKeys()
 	switch {
+	case p.instance() != w.Instance:
+		return p.leaveToOther()
 	case p.rollout != nil && p.rollout.DeletionTimestamp != nil:
 		p.waitFor("the deleted Rollout %s to go", p.rollout.Name)
-	case p.rollout == nil && p.record.Phase == "":
-		p.enter()
-	case p.rollout == nil:
-		p.withoutRollout()
-	case p.record.Phase == "":
-		p.restoreRecord()
-	default:
-		p.passOnReplicas()
-		p.move()
+	case !p.asked && p.atRest():
+		p.leave()
+	case p.rollout != nil:
+		p.keepRollout()
 		p.tidyServices()
-		p.skipStepsOfRollback()
 		p.diagnose()
+	case p.takenUp():
+		p.restore()
+	default:
+		p.enter()
 	}
 	return p.plan
 }
 
-// restoreRecord writes a lost record anew. kubectl replace drops it together with
-// the pause, and then the count is the manifest's, and so the user's choice.
-func (p *pass) restoreRecord() {
-	record := workload.Move{Phase: workload.Shrinking, Size: p.size(), Since: p.stamp(), Instance: p.Instance}
-	if p.Deployment.Spec.Paused {
-		record.Replicas = p.replicas()
+// instance returns the id of the install that is to release the Deployment. One that has begun to keeps it.
+func (p *pass) instance() string {
+	switch {
+	case p.rollout != nil:
+		return p.rollout.Labels[v1alpha1.LabelInstanceID]
+	case p.move != nil:
+		return p.move.Instance
 	}
-	p.write(record, p.replicas(), event.Event{})
+	return p.Deployment.Labels[v1alpha1.LabelInstanceID]
 }
 
-func (p *pass) move() {
-	switch phase := p.record.Phase; {
-	case phase == workload.Leaving && p.mayTurnBack():
-		p.set(workload.Shrinking, p.replicas(), event.Normalf(ReasonMovingIn, "Moving the pods back to Rollout %s, because the release annotations are back", p.rollout.Name))
-	case phase == workload.Leaving:
-		p.scaleUpDeployment()
-	case phase == workload.Returning:
-		p.giveBack()
-	case p.whyLeave() != "" && p.mayLeave():
-		p.leave()
+func (p *pass) leaveToOther() Plan {
+	if p.rollout != nil || p.takenUp() || p.settings == nil {
+		return Plan{}
+	}
+	return Plan{Standing: []event.Event{event.Normalf(ReasonWaiting,
+		"Waiting for an install with the instance id %q, which the Deployment's label %s asks for; this one has %q. Until then no new pod template is rolled out",
+		p.instance(), v1alpha1.LabelInstanceID, p.Instance)}}
+}
+
+// enter makes the first Rollout.
+func (p *pass) enter() {
+	if p.settings == nil || p.blocked() {
+		return
+	}
+	p.keepCanaryService()
+	p.do(Write{Verb: Create, To: p.blueprint().newRollout(p.size()), Event: event.Normalf(ReasonMovingIn,
+		"Made Rollout %s to record the releases. The Deployment keeps its pods", p.Deployment.Name)})
+}
+
+// blocked reports whether something stands in the way of a new Rollout, and says what.
+func (p *pass) blocked() bool {
+	const held = "No Rollout is made and no new pod template is rolled out, because "
+	switch {
+	case p.Rollout != nil:
+		p.warn(ReasonBlocked, held+"Rollout %s exists and Evenkeel did not make it; delete it, or remove the release annotations", p.Rollout.Name)
+	case p.takenUp():
+		return false
+	case p.Borrower != "":
+		p.warn(ReasonBlocked, held+"Rollout %s already has this Deployment as its workloadRef; delete it, or remove the release annotations", p.Borrower)
+	case p.Ungated != "":
+		p.warn(ReasonBlocked, "Kubernetes rolls out each new pod template with no steps, because %s", p.Ungated)
+		return true
 	default:
-		p.keepRollout()
-		p.moveIn()
+		return false
 	}
+	p.plan.Wake = recheck
+	return true
 }
 
-// rescaled reports whether someone has set the Deployment's replicas since Evenkeel last did.
-func (p *pass) rescaled() bool { return p.replicas() != p.record.Replicas }
-
-// overruled says why a count that someone set is ignored, or returns "".
-func (p *pass) overruled() string {
-	switch hpa := p.autoscaler(); {
-	case p.record.Phase == workload.Handing || !p.record.RolloutScales(): // The count may be the HPA's own.
-	case p.replicas() == 0: // As on any workload, a zero switches autoscaling off,
-	case hpa != nil && p.size() == 0 && !hpa.Asleep: // and any other count switches it back on.
-	case hpa != nil:
-		return "HPA " + hpa.Name + " sizes Rollout " + p.rollout.Name
-	case p.asksForHPA() && p.replicas() < p.size():
-		// The edit that adds the keys often drops replicas, which then defaults to 1 before there is an HPA to see.
-		return "the Deployment has autoscaling annotations"
-	}
-	return ""
-}
-
-// passOnReplicas passes a new count on to the Rollout, before the Deployment's is overwritten.
-func (p *pass) passOnReplicas() {
-	if !p.rescaled() || p.overruled() != "" || p.replicas() == p.size() {
+// restore makes a deleted Rollout again. It recovers its status from the ReplicaSets.
+func (p *pass) restore() {
+	if p.blocked() {
 		return
 	}
-	to := p.rollout.DeepCopy()
-	to.Spec.Replicas = new(p.replicas())
-	p.do(Write{Verb: Update, From: p.rollout, To: to, Event: event.Normalf(ReasonRolloutScaled, "Scaled Rollout %s from %d to %d, as the Deployment's replicas asks", to.Name, p.size(), p.replicas())})
+	ro := p.blueprint().newRollout(p.size())
+	if p.settings == nil {
+		ro.Spec.Strategy = p.lastStrategy()
+	}
+	told := event.Warningf(ReasonRolloutRestored, "Made the missing Rollout %s again. A release that was under way starts from its first step", ro.Name)
+	if len(p.revisions) == 0 && p.move == nil { // The Deployment is a copy of one that was taken up.
+		told = event.Event{}
+	}
+	p.keepCanaryService()
+	p.do(Write{Verb: Create, To: ro, Event: told})
 }
 
-// set brings the Deployment to a phase and a count, if it is not there.
-func (p *pass) set(phase workload.MovePhase, replicas int32, told event.Event) {
-	record := p.record
-	if phase == record.Phase && replicas == record.Replicas && !p.rescaled() && (p.Deployment.Spec.Paused || !phase.Paused()) {
-		return
+// lastStrategy returns the strategy that the newest ReplicaSet with a record has. Without one, a release waits for a user.
+func (p *pass) lastStrategy() v1alpha1.Strategy {
+	var recorded model.ReplicaSets
+	for _, rs := range p.revisions {
+		if digest := model.NewReplicaSet(rs); digest.Record != nil {
+			recorded = append(recorded, digest)
+		}
 	}
-	if told.Reason == "" && p.rescaled() && p.overruled() != "" {
-		told = event.Normalf(ReasonReplicasIgnored, "Ignored replicas: %d, because %s", p.replicas(), p.overruled())
+	var strategy v1alpha1.Strategy
+	if record := recorded.Newest().Record; record != nil && json.Unmarshal([]byte(record.Strategy), &strategy) == nil {
+		return strategy
 	}
-	if phase.Paused() != record.Phase.Paused() {
-		record.Since = p.stamp()
-	}
-	record.Phase, record.Replicas, record.Size = phase, replicas, p.size()
-	p.write(record, replicas, told)
+	canary := pacedLike(p.Deployment)
+	canary.Steps = []v1alpha1.Step{{Pause: &v1alpha1.Pause{}}}
+	return v1alpha1.Strategy{Canary: canary}
 }
-
-// write plans the one write that changes a Deployment. A record with no phase lets go of it.
-func (p *pass) write(record workload.Move, replicas int32, told event.Event) {
-	to := p.Deployment.DeepCopy()
-	to.Spec.Replicas = &replicas
-	if record.Phase.Paused() || p.record.Phase.Paused() { // After that, a pause is the user's own.
-		to.Spec.Paused = record.Phase.Paused()
-	}
-	if delete(to.Annotations, workload.KeyMove); record.Phase != "" {
-		metav1.SetMetaDataAnnotation(&to.ObjectMeta, workload.KeyMove, record.String())
-	}
-	p.do(Write{Verb: Update, From: p.Deployment, To: to, Event: told})
-}
-
-func (p *pass) stamp() time.Time { return p.Now.UTC().Truncate(time.Second) }
 
 // diagnose repeats on the Deployment, where its users look, what is wrong behind it.
 func (p *pass) diagnose() {
 	if status := p.rollout.Status; status.Phase == v1alpha1.RolloutPhaseDegraded {
 		p.warn(ReasonDegraded, "Rollout %s is degraded: %s", p.rollout.Name, status.Message)
 	}
-	if hpa := p.foreignHPA(); hpa != nil && p.record.Phase == workload.Inside && p.asked {
-		p.warn(ReasonForeignHPA, "HPA %s has no effect, because Rollout %s runs this Deployment's pods; %s", hpa.Name, p.rollout.Name, fixForeignHPA)
-	}
-	if p.whyLeave() == "" || !p.record.Phase.Paused() || p.mayLeave() {
+	if p.asked {
 		return
 	}
+	p.plan.FollowsRelease = true
 	const until = "Rollout %s stays, because the Deployment would run a pod template that %s; roll the template back, or %s"
-	if p.rollout.Status.Abort {
+	switch status := p.rollout.Status; {
+	case status.Abort:
 		p.warn(ReasonUnverified, until, p.rollout.Name, "was aborted", "run `evenkeel promote --full` to take it as it is")
-	} else {
+	case status.CurrentPodHash != status.StableRS:
 		p.warn(ReasonUnverified, until, p.rollout.Name, "has not finished its release", "let the release finish under its last settings")
 	}
 }

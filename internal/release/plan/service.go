@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
+	"evenkeel.dev/evenkeel/internal/workload"
 )
 
 // CanaryName returns the name of a Deployment's canary Service. A Deployment may have a name that a Service may not.
@@ -30,9 +32,15 @@ func Selects(s *corev1.Service, d *appsv1.Deployment) bool {
 	return len(selector) > 0 && labels.ValidatedSetSelector(selector).Matches(labels.Set(d.Spec.Template.Labels))
 }
 
+// ServiceInputs returns a number that changes with all that a plan reads of a Service.
+func ServiceInputs(s *corev1.Service) uint64 {
+	return workload.Fingerprint(s.UID, s.Labels, s.Annotations, s.OwnerReferences, s.Spec.Ports, unpinned(s))
+}
+
 func unpinned(s *corev1.Service) map[string]string {
 	selector := maps.Clone(s.Spec.Selector)
-	delete(selector, v1alpha1.LabelPodTemplateHash)
+	label, _ := inplace.Pin(s)
+	delete(selector, label)
 	return selector
 }
 
@@ -64,7 +72,8 @@ func (p *pass) tidyServices() {
 	s := p.service(CanaryName(p.Deployment.Name))
 	switch {
 	case s == nil || !Made(s, p.Deployment) || s.DeletionTimestamp != nil:
-	case p.rollout != nil && (p.pins(s) || slices.Contains(servicesOf(p.rollout), s.Name) || p.settings != nil && p.settings.stable != nil):
+	case p.rollout != nil && (slices.Contains(servicesOf(p.rollout), s.Name) || p.settings != nil && p.settings.stable != nil):
+	case p.pins(s):
 	default:
 		p.do(Write{Verb: Delete, From: s})
 	}

@@ -21,8 +21,9 @@ type resolvedSettings struct {
 	stable *corev1.Service
 }
 
-func settingsOf(d *appsv1.Deployment) (*annotation.Release, annotation.Faults) {
-	return workload.ReleaseSettings(d.Annotations, d.Spec.Template.Annotations, d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType)
+func (w World) settings() (*annotation.Release, annotation.Faults) {
+	d := w.Deployment
+	return workload.ReleaseSettings(d.Annotations, d.Spec.Template.Annotations, w.Profiles, d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType)
 }
 
 // Needs is what to read for a World, once its Deployment and Rollout are known.
@@ -37,19 +38,13 @@ type Needs struct {
 
 // Needs says what else a decision depends on.
 func (w World) Needs() Needs {
-	record := workload.MoveOf(w.Deployment.Annotations)
-	needs := Needs{Services: []string{CanaryName(w.Deployment.Name)}, AllServices: record != nil && record.Phase == workload.Returning}
-	if w.Rollout != nil {
-		needs.Services, needs.Route = append(needs.Services, servicesOf(w.Rollout)...), routeOf(w.Rollout)
-	}
-	settings, _ := settingsOf(w.Deployment)
+	needs := Needs{Services: []string{CanaryName(w.Deployment.Name)}}
+	settings, _ := w.settings()
 	if settings == nil {
+		needs.AllServices = w.Rollout == nil
 		return needs
 	}
-	if needs.Borrower = w.Rollout == nil; settings.Route != nil {
-		needs.Route = settings.Route
-	}
-	needs.Services = append(needs.Services, switched(settings)...)
+	needs.Borrower, needs.Route, needs.Services = w.Rollout == nil, settings.Route, append(needs.Services, switched(settings)...)
 	return needs
 }
 
@@ -67,8 +62,11 @@ func named(names ...string) []string {
 
 // readKeys works out the settings. Without them, a Rollout keeps the last good settings.
 func (p *pass) readKeys() annotation.Faults {
-	settings, faults := settingsOf(p.Deployment)
-	if p.asked = settings != nil || faults.Fatal(); settings != nil {
+	settings, faults := p.World.settings()
+	// A profile that has gone missing may have had the steps.
+	profile := annotation.ProfileOf(p.Deployment.Annotations, p.Deployment.Spec.Template.Annotations)
+	lost := profile != "" && !p.Profiles.Readable(profile) && p.takenUp()
+	if p.asked = settings != nil || faults.Fatal() || lost; settings != nil {
 		p.settings = &resolvedSettings{Release: settings}
 		if key, problem := p.resolve(p.settings); problem != "" {
 			faults, p.settings, p.plan.Wake = append(faults, settings.Fault(key, problem)), nil, recheck
@@ -136,7 +134,7 @@ func Preview(w World) (objects []Object, faults annotation.Faults, obstacles []e
 	if p.settings == nil || p.rollout == nil && p.blocked() {
 		return nil, faults, p.plan.Standing
 	}
-	objects = append(objects, p.blueprint().newRollout(p.replicas()))
+	objects = append(objects, p.blueprint().newRollout(p.size()))
 	if p.settings.stable != nil {
 		objects = append(objects, p.blueprint().canaryService(&corev1.Service{}))
 	}

@@ -1,5 +1,5 @@
-// Package plan decides how a Deployment with release annotations hands its pods
-// to a Rollout, lives behind it, and takes them back. It takes values and returns values.
+// Package plan decides what a Deployment's release annotations call for: its Rollout, its canary Service, and the
+// removal of both and of Evenkeel's marks once the annotations are gone. It takes values and returns values.
 package plan
 
 import (
@@ -16,41 +16,26 @@ import (
 	"evenkeel.dev/evenkeel/internal/event"
 )
 
-// World is everything that a decision may depend on, the time included. Its objects are as the server has them.
+// World is everything that a decision may depend on. Its objects are as the server has them.
 type World struct {
-	Now        time.Time
 	Deployment *appsv1.Deployment
 	// Rollout is the one of the same name, whoever made it, or nil.
 	Rollout *v1alpha1.Rollout
-	// Borrower names another Rollout whose workloadRef is the Deployment. It matters only before a move.
+	// Borrower names another Rollout whose workloadRef is the Deployment. It matters only before the first Rollout is made.
 	Borrower string
 	// ReplicaSets are those that the Deployment's selector matches.
 	ReplicaSets []appsv1.ReplicaSet
-	// HPAs are those that scale the Deployment or the Rollout.
-	HPAs []HPA
 	// Services holds at least those that Needs asks for, where they exist.
 	Services []corev1.Service
 	Route    Route
+	Profiles annotation.Profiles
 
 	// Instance is this install's instance id.
 	Instance string
-	// SettleTime is how long proxies may take to follow a change of a Service.
-	SettleTime time.Duration
-	// Unwired is Plan.Unwired of the last pass. Losing it only restarts a wait.
-	Unwired time.Time
-	// Skip names, as Write.String does, optional writes that did not last. The move goes on without them.
+	// Ungated says why the admission policy is not in force, if it is not.
+	Ungated string
+	// Skip names, as Write.String does, optional writes that did not last. All else goes on without them.
 	Skip []string
-}
-
-// HPA is what matters here of a HorizontalPodAutoscaler.
-type HPA struct {
-	Name string
-	// OnRollout is false for one that scales the Deployment.
-	OnRollout bool
-	// Ours is set for one that Evenkeel keeps, and so moves. Asleep says that Evenkeel scaled its target to zero.
-	Ours, Asleep bool
-	// Replicas is the size that it last chose.
-	Replicas int32
 }
 
 // Route is what was found of the route that the annotations name.
@@ -69,8 +54,8 @@ type Plan struct {
 	Standing []event.Event
 	// Wake is how long the plan holds if no watched object changes. Zero is for ever.
 	Wake time.Duration
-	// Unwired is when the Services were first seen to lead to the Deployment's pods again.
-	Unwired time.Time
+	// FollowsRelease is true if it waits for the end of a release, and so depends on the status of the Deployment and the Rollout.
+	FollowsRelease bool
 }
 
 // Object is a Deployment, Rollout, ReplicaSet or Service.
@@ -84,10 +69,9 @@ type Verb string
 
 // The verbs.
 const (
-	Create       Verb = "create"
-	Update       Verb = "update"
-	UpdateStatus Verb = "update the status of"
-	Delete       Verb = "delete"
+	Create Verb = "create"
+	Update Verb = "update"
+	Delete Verb = "delete"
 )
 
 // Write is one request. It must fail if From has changed since it was read.
@@ -117,20 +101,15 @@ func (w *Write) String() string {
 	return string(w.Verb) + " " + kind + " " + object.GetName()
 }
 
-// The reasons of the Events that Evenkeel records on a Deployment about its releases.
+// The reasons of the Events that Evenkeel records on a Deployment about its releases. Package inplace has three more.
 const (
 	ReasonMovingIn        event.Reason = "MovingIn"
-	ReasonMovedIn         event.Reason = "MovedIn"
 	ReasonMovingOut       event.Reason = "MovingOut"
 	ReasonMovedOut        event.Reason = "MovedOut"
 	ReasonWaiting         event.Reason = "MoveWaiting"
 	ReasonBlocked         event.Reason = "MoveBlocked"
-	ReasonForeignHPA      event.Reason = "ForeignHPA"
 	ReasonRolloutUpdated  event.Reason = "RolloutUpdated"
 	ReasonRolloutRestored event.Reason = "RolloutRestored"
-	ReasonRolloutScaled   event.Reason = "RolloutScaled"
-	ReasonReplicasIgnored event.Reason = "ReplicasIgnored"
-	ReasonRollingBack     event.Reason = "RollingBack"
 	ReasonDegraded        event.Reason = "ReleaseDegraded"
 	ReasonUnverified      event.Reason = "UnverifiedTemplate"
 	ReasonInvalid         event.Reason = "InvalidAnnotation"

@@ -28,7 +28,9 @@ func (l *Load) Replicas() int32 {
 		return asked
 	}
 	size := asked
-	if l.narrowed() || l.Spec.Canary != nil && l.Spec.Rollout.Condition(model.ConditionSizeHeld).Type != "" {
+	if autoscaler.OnDeployment {
+		size = l.followed()
+	} else if l.narrowed() || l.Spec.Canary != nil && l.Spec.Rollout.Condition(model.ConditionSizeHeld).Type != "" {
 		size = max(size, min(l.keptSize(), autoscaler.Max))
 	}
 	// The promoted revision is measured against the kept size, since spec.replicas may be too low until it is corrected.

@@ -82,6 +82,9 @@ type Shown struct {
 func (l *Load) Show(replicas int32) Shown {
 	now, conditions := l.World.Now, l.Release.Conditions()
 	shown := Shown{Conditions: conditions.Without(model.ConditionSizeHeld)}
+	if l.World.Autoscaler != nil && l.World.Autoscaler.OnDeployment {
+		return l.showAll(replicas)
+	}
 	if l.World.Autoscaler == nil || l.Spec.Canary == nil {
 		return shown
 	}

@@ -129,6 +129,11 @@ func (l *Load) Sampling() Sampling {
 
 func (l *Load) probe() model.Probe {
 	want := model.Probe{Split: l.splitName()}
+	// A blue-green release, or one whose old pods linger, needs a reading only to judge a rise in replicas.
+	if l.World.Autoscaler.Has(hpa.CPU) && l.suspectRise() {
+		want.CPU = true
+		return want
+	}
 	if l.Spec.Canary == nil || len(l.carriers()) < 2 {
 		return want
 	}

@@ -16,6 +16,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
 )
 
@@ -91,7 +92,7 @@ func NewReplicaSet(object *appsv1.ReplicaSet) *ReplicaSet {
 		rs.Desired, rs.Surge = rs.Desired-surge, surge
 	}
 	rs.Record = ParseRecord(notes)
-	rs.Shape = revision.ShapeOf(&object.Spec.Template, rs.Role.Injected())
+	rs.Shape = revision.ShapeOf(rs.digestInPlace(object), rs.Role.Injected())
 	// An unreadable deadline counts as none, and is written afresh.
 	rs.Deadline, _ = time.Parse(time.RFC3339, notes[v1alpha1.AnnotationScaleDownDeadline])
 	if load, err := strconv.ParseFloat(notes[revision.AnnotationFullLoad], 64); err == nil && load > 0 {
@@ -108,10 +109,12 @@ func NewReplicaSet(object *appsv1.ReplicaSet) *ReplicaSet {
 // NewService digests a Service.
 func NewService(object *corev1.Service) *Service {
 	selector := maps.Clone(object.Spec.Selector)
+	label, hash := inplace.Pin(object)
 	delete(selector, v1alpha1.LabelPodTemplateHash)
+	delete(selector, label)
 	return &Service{
 		Name: object.Name, Selector: NewLabels(selector),
-		Hash: object.Spec.Selector[v1alpha1.LabelPodTemplateHash], ManagedBy: object.Annotations[v1alpha1.AnnotationManagedBy],
+		HashLabel: label, Hash: hash, ManagedBy: object.Annotations[v1alpha1.AnnotationManagedBy],
 	}
 }
 

@@ -45,8 +45,10 @@ type Spec struct {
 // rejections are what the server and the routers have found invalid in this pass.
 func Resolve(observed *World, rejections []Fault) (*Spec, *World) {
 	w, edit, rewiring := inForce(observed)
+	underFormer := w != observed
+	w = underDeployment(w)
 	s := newSpec(w.Rollout, w.Workload)
-	s.UnderFormer, s.Rewiring, s.Edit = w != observed, rewiring, edit
+	s.UnderFormer, s.Rewiring, s.Edit = underFormer, rewiring, edit
 	s.Fault, s.TemplateValid = s.validate(w, rejections)
 	if rewiring {
 		// A missing Service or route of the old wiring may be why it was edited, and is no fault of the spec.

@@ -42,10 +42,10 @@ func Members(w *World) (members ReplicaSets) {
 	ro, selector := w.Rollout, selectorOf(w.Rollout, w.Workload)
 	for _, rs := range w.ReplicaSets {
 		var member bool
-		switch rs.Owner {
-		case ro.UID:
+		switch {
+		case w.Owns(rs):
 			member = true
-		case "":
+		case rs.Owner == "":
 			member = selector.Selector != nil && selector.Matches(rs.Labels) || rs.Name == ReplicaSetName(ro.Name, rs.Hash)
 		default:
 			// Another controller has taken it. It cannot be scaled, so it is of use only while it has pods.

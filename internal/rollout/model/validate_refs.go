@@ -27,6 +27,9 @@ func Validate(ro *Rollout, workload *Workload) Fault {
 func (s *Spec) validate(w *World, rejections []Fault) (fault Fault, templateValid bool) {
 	c := &checker{fault: s.Rollout.Fault}
 	templateValid = s.validatePods(c, w.Workload)
+	if w.Deployment() != nil {
+		c.report(w.Ungated)
+	}
 	c.report(w.AnalysisFault)
 	s.validateGuards(c)
 	for _, rejection := range rejections {

@@ -11,6 +11,7 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/hpa"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
 	"evenkeel.dev/evenkeel/internal/traffic"
 )
@@ -43,6 +44,8 @@ type World struct {
 	RouterFault *traffic.Problem
 	// Carried is what the routers' objects say. Without it, status is believed.
 	Carried *traffic.Carried
+	// Ungated says why the admission policy that holds Deployments back is not in force, if it is not.
+	Ungated string
 	// Former is what FormerOf returns.
 	Former *Former
 
@@ -113,6 +116,8 @@ type Workload struct {
 	Replicas   int32
 	Template   revision.Template
 	Selector   Selector
+	// Deployment is set for one that may be released in place.
+	Deployment *Deployment
 }
 
 // ReplicaSet is one revision.
@@ -150,6 +155,22 @@ type ReplicaSet struct {
 	Observed bool
 	// Failure is its ReplicaFailure condition.
 	Failure *v1alpha1.Condition
+
+	// ScaledBy is empty unless it has been taken up as a revision of a Deployment that is released in place.
+	ScaledBy inplace.Scaler
+	// Native is true if it is of the kind that a Deployment makes. Sum is then that of its pod template, without the hash.
+	Native bool
+	Sum    revision.Sum
+	// DeploymentSizedFor is what the Deployment controller takes it to be sized for.
+	DeploymentSizedFor int32
+}
+
+// HashLabel returns the label that all of its pods have, with its Hash as the value.
+func (rs *ReplicaSet) HashLabel() string {
+	if rs.Native {
+		return inplace.LabelHash
+	}
+	return v1alpha1.LabelPodTemplateHash
 }
 
 // Serving counts the available pods that will stay.
@@ -169,10 +190,10 @@ func (rs *ReplicaSet) Empty() bool { return rs.Desired == 0 && rs.Pods == 0 && r
 // Service is a Service that a Rollout may pin to a revision.
 type Service struct {
 	Name string
-	// Selector leaves out the hash.
-	Selector  Labels
-	Hash      string
-	ManagedBy string
+	// Selector leaves out the pin, which is the label HashLabel with the value Hash.
+	Selector        Labels
+	HashLabel, Hash string
+	ManagedBy       string
 }
 
 // Lacks returns an entry of the Service's selector, other than the hash, that a revision's pods lack. It is empty if there is none.

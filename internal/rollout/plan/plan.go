@@ -34,6 +34,11 @@ type Plan struct {
 // capacity: traffic leaves before pods go, and pods are counted before a step is called complete.
 func Next(w model.World, done task.Outcomes) Plan {
 	now := observe(&w, done)
+	if now.inPlace() {
+		if tasks := now.deployment().Prepare(); len(tasks) > 0 {
+			return Plan{Tasks: tasks}
+		}
+	}
 	if now.set().StableMissing() {
 		if lost, ends := findStable(now); ends {
 			return lost
@@ -55,8 +60,7 @@ func Next(w model.World, done task.Outcomes) Plan {
 	if len(want.Tasks) > 0 {
 		return Plan{Tasks: want.Tasks, Unavailable: want.Unavailable}
 	}
-	var scaler pods.Scaler = now.set()
-	scaling, room := scaler.Scale(want.Sizes)
+	scaling, room := now.set().Scale(want.Sizes)
 	release, starts := startRuns(now.with(want.Release), want.Runs)
 	now = now.with(release)
 	if tasks := slices.Concat(now.set().AssignRoles(want.NextIsActive), scaling, starts, prune(now)); len(tasks) > 0 {
@@ -105,5 +109,10 @@ func report(now state, want strategy.Output, restartBlocked string) Plan {
 		World: now.world, Spec: now.spec, Revisions: now.revisions, Release: now.release, Replicas: now.replicas, Failed: now.done.Failed,
 		Stuck: now.stuck, RestartBlocked: restartBlocked, Shown: shown, Pending: want.Pending,
 	})
-	return Plan{Tasks: append(raise, shrinkWorkload(now, result.Status.Phase)...), Report: result, Sizes: want.Sizes.Each}
+	tasks := append(raise, shrinkWorkload(now, result.Status.Phase)...)
+	// Other tools act on the Deployment's status, so it follows only what the Rollout has recorded.
+	if now.inPlace() && result.Change != status.Decision && !now.release.RecordFirst {
+		tasks = append(tasks, now.deployment().Report(&result.Status)...)
+	}
+	return Plan{Tasks: tasks, Report: result, Sizes: want.Sizes.Each}
 }

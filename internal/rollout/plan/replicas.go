@@ -32,7 +32,7 @@ func raiseReplicas(now state, size int32) []task.Task {
 // shrinkWorkload shrinks the Deployment that the first revision replaces.
 func shrinkWorkload(now state, phase v1alpha1.RolloutPhase) []task.Task {
 	ref, workload, next := now.spec.Rollout.Spec.WorkloadRef, now.world.Workload, now.revisions.Next
-	if ref == nil || workload == nil || ref.Kind != "Deployment" || now.spec.Invalid() || next.Revision != 1 {
+	if ref == nil || workload == nil || ref.Kind != "Deployment" || now.inPlace() || now.spec.Invalid() || next.Revision != 1 {
 		return nil
 	}
 	if now.replicas == 0 {

@@ -3,8 +3,12 @@ package plan
 import (
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"evenkeel.dev/evenkeel/internal/rollout/capacity"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
+	"evenkeel.dev/evenkeel/internal/rollout/pods"
+	"evenkeel.dev/evenkeel/internal/rollout/pods/deployment"
 	"evenkeel.dev/evenkeel/internal/rollout/pods/replicaset"
 	"evenkeel.dev/evenkeel/internal/rollout/progress"
 	"evenkeel.dev/evenkeel/internal/rollout/strategy"
@@ -97,12 +101,41 @@ func (s state) facts() progress.Facts {
 		Now: w.Now, Spec: s.spec, Runs: w.Runs, Asleep: w.Autoscaler != nil && w.Autoscaler.Asleep, CostRatio: w.Memory.CostRatio,
 		Next: progress.Revision{Hash: next.Hash, Number: next.Revision}, StableExists: s.revisions.Stable.Exists(),
 		CurrentExists: s.revisions.All.ByHash(s.spec.Recorded().CurrentPodHash).Exists(), NotCreated: s.stuck,
-		Replaced: w.Workload != nil && w.Workload.Replicas > 0,
+		Replaced: w.Workload != nil && w.Workload.Replicas > 0 && !s.inPlace(),
 	}
 }
 
-func (s state) set() *replicaset.Set {
+// revisionSet runs the revisions' pods: as a Rollout's ReplicaSets, or as a Deployment's.
+type revisionSet interface {
+	pods.Scaler
+	StableMissing() bool
+	StableTaken() bool
+	Awaited() progress.Pending
+	Recover() *progress.Recovered
+	Match() *model.ReplicaSet
+	Find(replicas int32) replicaset.Found
+	Rollback() *progress.Rollback
+	Record(*progress.Release) []task.Task
+	AssignRoles(nextIsActive bool) []task.Task
+	Restart(replicas int32, restartedAt *metav1.Time) replicaset.Restart
+	Prune() []task.Task
+}
+
+func (s state) set() revisionSet {
+	if s.inPlace() {
+		return s.deployment()
+	}
+	return s.replicaSets()
+}
+
+func (s state) inPlace() bool { return s.world.Deployment() != nil }
+
+func (s state) replicaSets() *replicaset.Set {
 	return &replicaset.Set{World: s.world, Spec: s.spec, Revisions: s.revisions, Failed: s.done.Failed}
+}
+
+func (s state) deployment() *deployment.Set {
+	return &deployment.Set{Set: s.replicaSets(), Release: s.release, Listed: s.done.Listed}
 }
 
 func (s state) load() *capacity.Load {

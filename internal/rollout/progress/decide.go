@@ -6,6 +6,7 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/event"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
 
@@ -39,6 +40,9 @@ func Decide(facts Facts) *Release {
 	if (d.newTemplate || d.Retried) && d.Updating() && !d.Status.Abort && !d.Status.PromoteFull && !facts.Spec.Invalid() && d.fastRollback() {
 		d.Status.PromoteFull = true
 		d.skipSteps("a rollback to a recent revision")
+		if facts.Rollback.Approved {
+			d.tell(event.Normalf(inplace.ReasonRollingBack, "Rolling back to revision %s with no steps, because it was stable before", facts.Next.Hash))
+		}
 	}
 	if d.Going() && !d.Began && !d.Retried && facts.Spec.Rollout.Spec.ProgressDeadlineAbort && d.Stalled() {
 		d.abort("it made no progress within progressDeadlineSeconds")
@@ -185,5 +189,5 @@ func (r *Release) fastRollback() bool {
 	}
 	window := ptr.Deref(spec.Rollout.Spec.RollbackWindow, v1alpha1.RollbackWindow{})
 	// Under an edit of the wiring, the pods that are still running are about to go.
-	return spec.BlueGreen != nil && !spec.Rewiring && r.newTemplate && back.Running || back.Between < window.Revisions
+	return back.Approved || spec.BlueGreen != nil && !spec.Rewiring && r.newTemplate && back.Running || back.Between < window.Revisions
 }

@@ -12,6 +12,8 @@ type Recovered struct {
 	// AbortsNext is true if an abort was waiting for a pod template that had not been taken up.
 	AbortsNext bool
 	PingPong   v1alpha1.PingPongSide
+	// First is true if nothing was lost: the revisions are a Deployment's, from before it had release annotations.
+	First bool
 }
 
 // Recover returns the release whose status was lost. Which gates it had passed is lost too, so it starts from its first step.
@@ -40,6 +42,8 @@ func Recover(facts Facts, found Recovered) *Release {
 			d.askToConfirm()
 		}
 	}
-	d.tell(event.Normalf("StatusRecovered", "%s", message))
+	if !found.First {
+		d.tell(event.Normalf("StatusRecovered", "%s", message))
+	}
 	return d.Release
 }

@@ -64,6 +64,8 @@ type Rollback struct {
 	Unproven bool
 	// Running is true while it still has the pods from before it was replaced.
 	Running bool
+	// Approved is true if it is one of the stable revisions that led to the present one, and such a return takes no steps.
+	Approved bool
 }
 
 // Release is where a workload stands between its stable revision and its newest one.

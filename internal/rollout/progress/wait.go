@@ -55,6 +55,7 @@ const (
 	ForRewiring
 	ForEarlierOwner
 	ForRestore
+	ForDeployment
 	ForController
 )
 
@@ -74,6 +75,7 @@ var plainWaits = map[WaitKind]string{
 	ForProxies:            "the proxies to follow the new weights",
 	ForEarlierCanary:      "the stable revision to take traffic back from an earlier canary, or a user to promote",
 	ForRewiring:           "the stable revision to serve alone, so that the edit of its Services or routers can take effect",
+	ForDeployment:         "the Deployment's own rolling update",
 	ForCanaryDestination:  "the canary's destination to follow its pods",
 }
 

@@ -46,6 +46,9 @@ func (s Sum) Hash(collisions *int32) string {
 	return string(digits)
 }
 
+// SumOf returns the Sum that Digest would.
+func SumOf(template *corev1.PodTemplateSpec) Sum { return emptySum.add(encode(template)) }
+
 // templateSums hashes a template as Argo Rollouts 1.9 and later do, and as 1.7
 // and 1.8 do, whose JSON has a null creationTimestamp in every ObjectMeta.
 func templateSums(template *corev1.PodTemplateSpec) (current, legacy Sum) {

@@ -110,8 +110,8 @@ func (b *builder) lingerAborted(delaySeconds *int32) {
 // pin points a side's Services at a revision.
 func (b *builder) pin(s side, rs *model.ReplicaSet, why string) {
 	for _, service := range s.services {
-		switch action := (task.Pin{Service: service.Name, Hash: rs.Hash}); {
-		case service.Hash != rs.Hash:
+		switch action := (task.Pin{Service: service.Name, Label: rs.HashLabel(), Hash: rs.Hash}); {
+		case service.Hash != rs.Hash || service.HashLabel != action.Label:
 			b.do(action, why, event.Normalf("SwitchService", "Switched selector for service '%s' from '%s' to '%s'", service.Name, service.Hash, rs.Hash))
 		case service.ManagedBy == "":
 			b.do(action, "it is not yet marked as the Rollout's")

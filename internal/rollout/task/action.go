@@ -20,7 +20,11 @@ type Action interface {
 }
 
 // SetReplicas writes the Rollout's own spec.replicas.
-type SetReplicas struct{ To int32 }
+type SetReplicas struct {
+	To int32
+	// PassedOn says that this is the size of the Deployment that is released in place, which is recorded too.
+	PassedOn bool
+}
 
 // Annotate sets annotations on the Rollout.
 type Annotate struct{ Annotations map[string]string }
@@ -88,8 +92,8 @@ type Relabel struct {
 // DeleteReplicaSet removes an empty revision.
 type DeleteReplicaSet struct{ ReplicaSet *model.ReplicaSet }
 
-// Pin points a Service at a revision, and marks it as the Rollout's.
-type Pin struct{ Service, Hash string }
+// Pin points a Service at a revision, whose pods have the label Label, and marks it as the Rollout's.
+type Pin struct{ Service, Label, Hash string }
 
 // Unpin takes the pin and the mark off a Service.
 type Unpin struct{ Service string }
@@ -129,7 +133,7 @@ type Evict struct {
 	UID types.UID
 }
 
-// ScaleWorkload shrinks the Deployment that workloadRef names.
+// ScaleWorkload scales the Deployment that workloadRef names.
 type ScaleWorkload struct{ To int32 }
 
 func (a SetReplicas) String() string      { return fmt.Sprintf("set spec.replicas to %d", a.To) }

@@ -5,6 +5,10 @@ import (
 	"maps"
 	"reflect"
 	"time"
+
+	"k8s.io/utils/ptr"
+
+	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
 
 // A write that has to be made again and again is not sticking: an admission policy changes it,
@@ -130,7 +134,9 @@ func intentOf(action Action) string {
 		return a.Record.String()
 	case Relabel:
 		return fmt.Sprint(a.Want)
-	case SetReplicas, Adopt, CreateReplicaSet, Pin, Unpin, StopRun, ScaleWorkload:
+	case ReportDeployment:
+		return fmt.Sprint(a.State, ptr.Deref(a.Status, model.DeploymentStatus{}))
+	case SetReplicas, Adopt, CreateReplicaSet, Pin, Unpin, StopRun, ScaleWorkload, TakeUp, HandTo, SyncTemplate, RemoveStrays, Carry:
 		return action.String()
 	}
 	return ""

@@ -51,7 +51,7 @@ func (w *Webhooks) whyGuard(object *workload.Object, request admission.Request) 
 	if err != nil {
 		return ""
 	}
-	// Evenkeel's own moves between a Deployment and its Rollout set the counts of both, and record the Deployment's.
+	// Evenkeel passes a Deployment's count on to its Rollout, and records the count that it gives back to one that was moved.
 	if object.StandsIn() || object.Move != nil && (old.Move == nil || *old.Move != *object.Move) {
 		return ""
 	}

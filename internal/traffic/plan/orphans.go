@@ -6,17 +6,20 @@ import (
 	"k8s.io/utils/ptr"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/names"
 )
 
 // OrphanedRevisions returns the hashes of a Rollout's ReplicaSets that have no owner and still ask for pods.
 // kubectl delete --cascade=orphan leaves such ReplicaSets, and so does a restore that has yet to reach the Rollout.
+// Those of a Deployment that is released in place outlive its Rollout too.
 func OrphanedRevisions(rollout string, replicaSets []appsv1.ReplicaSet) []string {
 	var hashes []string
 	for _, rs := range replicaSets {
 		hash := rs.Labels[v1alpha1.LabelPodTemplateHash]
 		running := rs.DeletionTimestamp == nil && ptr.Deref(rs.Spec.Replicas, 1) > 0
-		if running && metav1.GetControllerOf(&rs) == nil && rs.Name == names.Fit(rollout, "-"+hash, names.Subdomain) {
+		left := metav1.GetControllerOf(&rs) == nil || rs.Labels[inplace.LabelScaledBy] != ""
+		if running && left && rs.Name == names.Fit(rollout, "-"+hash, names.Subdomain) {
 			hashes = append(hashes, hash)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/traffic"
 	"evenkeel.dev/evenkeel/internal/traffic/plan"
@@ -152,7 +153,8 @@ func (p *pass) stableRevision(recorded []traffic.Ref) (string, error) {
 		if err := p.engine.cluster.Client.Get(p.ctx, key, &service); client.IgnoreNotFound(err) != nil {
 			return "", fmt.Errorf("read Service %s: %w", name, err)
 		}
-		return service.Spec.Selector[v1alpha1.LabelPodTemplateHash], nil
+		_, hash := inplace.Pin(&service)
+		return hash, nil
 	}
 	return "", nil
 }

@@ -53,6 +53,7 @@ func newKind(cluster *kube.Cluster, resource kube.Resource, keep func(*workload.
 			o := trim(&d.ObjectMeta, &d.Spec.Template)
 			if o != nil {
 				o.Stopped = d.Spec.Replicas != nil && *d.Spec.Replicas == 0
+				o.ReleaseInputs = workload.DeploymentInputs(d)
 			}
 			return o
 		})

@@ -139,10 +139,18 @@ func (s *Set) follow(ctx context.Context) {
 	}
 }
 
+// keep reports whether an object is of interest, and takes away the autoscaling keys that a Deployment only inherits.
+// Its release keys count wherever they came from, because the admission policy cannot tell.
+func (s *Set) keep(o *workload.Object) bool {
+	inherits := s.Inherits(o)
+	if inherits && o.Is(workload.Deployment) {
+		o.Own, o.Template, inherits = o.Own.Release(), o.Template.Release(), false
+	}
+	return o.Annotated() && !inherits || o.Profile != "" || o.TakenUp() || o.StandsIn() || o.WorkloadRef != nil
+}
+
 func (s *Set) watch(ctx context.Context, resource kube.Resource) {
-	kind := newKind(s.cluster, resource, func(o *workload.Object) bool {
-		return o.Annotated() && !s.Inherits(o) || o.Move != nil || o.StandsIn() || o.WorkloadRef != nil
-	})
+	kind := newKind(s.cluster, resource, s.keep)
 	kind.cache.OnChange(func(change kube.Change[workload.Object]) {
 		if !change.Initial {
 			s.changed(Ref{resource.GroupKind(), change.Key}, change.Old, change.New)

@@ -64,6 +64,9 @@ func (s *Set) create(number int64, replicas int32) []task.Task {
 func (s *Set) refresh(rs *model.ReplicaSet, number int64) []task.Task {
 	ro := s.Spec.Rollout
 	action := task.Refresh{ReplicaSet: rs, Annotations: s.inheritance(rs, number), MinReadySeconds: ro.Spec.MinReadySeconds, Avoid: s.avoid()}
+	if rs.Native { // The Deployment controller keeps that in step.
+		action.MinReadySeconds = rs.MinReadySeconds
+	}
 	if rs == s.Stable {
 		action.Avoid = rs.Avoids
 	}
@@ -92,7 +95,8 @@ func (s *Set) inheritance(rs *model.ReplicaSet, number int64) map[string]string 
 	missing, room := map[string]string{}, maxInherited
 	for _, key := range slices.Sorted(maps.Keys(s.Spec.Rollout.Annotations)) {
 		value := s.Spec.Rollout.Annotations[key]
-		if !revision.Inherited(key) || len(key)+len(value) > room {
+		// A Deployment's ReplicaSets get the Deployment's annotations, from Kubernetes.
+		if s.Spec.Rollout.InPlace() || !revision.Inherited(key) || len(key)+len(value) > room {
 			continue
 		}
 		if room -= len(key) + len(value); !rs.Annotations.Has(key, value) {

@@ -28,10 +28,7 @@ func (s *Set) Find(replicas int32) Found {
 		return found
 	}
 	if s.Spec.Invalid() {
-		// Argo CD shows no phase, not even Degraded, until this annotation agrees with status.
-		if changes := s.generationNote(); len(changes) > 0 {
-			found.Tasks = append(found.Tasks, task.New(task.Annotate{Annotations: changes}, "the workload has changed"))
-		}
+		found.Tasks = s.Stay().Tasks
 		// A deleted ReplicaSet comes back even now, if the pod template is still its own.
 		if s.Spec.TemplateValid && s.recordedHash() != "" && !s.Match().Exists() {
 			found.Tasks = append(found.Tasks, s.create(s.numberFor(model.Absent), replicas)...)
@@ -62,9 +59,19 @@ func (s *Set) Find(replicas int32) Found {
 	return found
 }
 
+// Stay is the outcome for a pod template that is not taken up.
+func (s *Set) Stay() Found {
+	found := Found{Next: s.Next, Stuck: true}
+	// Argo CD shows no phase, not even Degraded, until this annotation agrees with status.
+	if changes := s.generationNote(); len(changes) > 0 {
+		found.Tasks = s.Failed.Untried(task.New(task.Annotate{Annotations: changes}, "the workload has changed"))
+	}
+	return found
+}
+
 func (s *Set) adopt() (tasks []task.Task) {
 	for _, rs := range s.All {
-		if rs.Owner == "" {
+		if rs.Owner == "" && !s.Spec.Rollout.InPlace() { // A Deployment adopts its own.
 			tasks = append(tasks, task.New(task.Adopt{ReplicaSet: rs}, "it is a revision of the Rollout and has no controller"))
 		}
 	}

@@ -20,7 +20,7 @@ func (s *Set) Awaited() progress.Pending {
 	}
 	// The garbage collector is about to delete or orphan those of a deleted Rollout of the same name.
 	for _, rs := range s.World.ReplicaSets {
-		if rs.Owner != "" && rs.Owner != ro.UID && !rs.Deleting {
+		if !s.writable(rs) && !rs.Deleting {
 			return progress.Pending{Wait: progress.Wait{For: progress.ForEarlierOwner, Name: rs.Name}}
 		}
 	}

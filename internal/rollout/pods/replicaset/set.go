@@ -43,7 +43,7 @@ func (s *Set) Rollback() *progress.Rollback {
 
 // writable is false for a ReplicaSet that another controller has taken.
 func (s *Set) writable(rs *model.ReplicaSet) bool {
-	return rs.Owner == "" || rs.Owner == s.Spec.Rollout.UID
+	return rs.Owner == "" || s.World.Owns(rs)
 }
 
 // StableTaken reports whether another controller owns the stable revision.
@@ -53,7 +53,7 @@ func (s *Set) StableTaken() bool { return !s.writable(s.Stable) }
 func (s *Set) Prune() (tasks []task.Task) {
 	keep := min(int(s.Spec.Rollout.HistoryLimit()), len(s.Old))
 	for _, rs := range slices.Backward(s.Old[keep:]) {
-		if rs.Empty() && rs.Owner == s.Spec.Rollout.UID {
+		if rs.Empty() && s.World.Owns(rs) {
 			tasks = append(tasks, task.New(task.DeleteReplicaSet{ReplicaSet: rs}, "it is past revisionHistoryLimit"))
 		}
 	}

@@ -1,0 +1,74 @@
+package deployment
+
+import (
+	"slices"
+
+	"evenkeel.dev/evenkeel/internal/event"
+	"evenkeel.dev/evenkeel/internal/inplace"
+	"evenkeel.dev/evenkeel/internal/rollout/model"
+	"evenkeel.dev/evenkeel/internal/rollout/pods"
+	"evenkeel.dev/evenkeel/internal/rollout/progress"
+	"evenkeel.dev/evenkeel/internal/rollout/task"
+)
+
+// shareSize keeps the replicas of the Deployment and of its Rollout the same, whichever of them was scaled.
+func (s *Set) shareSize() []task.Task {
+	size, had := s.Spec.Replicas, s.World.Workload.Replicas
+	switch {
+	case s.World.Rescaled():
+		return []task.Task{task.New(task.SetReplicas{To: had, PassedOn: true}, "the Deployment was scaled")}
+	case size != had && !s.deployment().Move.RolloutScales():
+		told := event.Normalf(inplace.ReasonRolloutScaled, "Scaled from %d to %d, as Rollout %s was", had, size, s.Spec.Rollout.Name)
+		return []task.Task{task.New(task.ScaleWorkload{To: size}, "its Rollout was scaled", told)}
+	}
+	return nil
+}
+
+// Scale implements pods.Scaler. A ReplicaSet is locked before Evenkeel sizes any, and the
+// stable one is unlocked once Kubernetes would give it the same size as the plan does.
+func (s *Set) Scale(sizes pods.Sizes) ([]task.Task, progress.Wait) {
+	tasks, wait := s.Set.Scale(sizes)
+	alone := s.leftToKubernetes(sizes, tasks)
+	var locks []task.Task
+	for _, rs := range s.All {
+		if rs.ScaledBy == inplace.ByDeployment && (rs != s.Stable || !alone) {
+			locks = append(locks, task.New(task.HandTo{ReplicaSet: rs, Scaler: inplace.ByEvenkeel}, "Evenkeel is to size the revisions"))
+		}
+	}
+	switch {
+	case len(locks) > 0:
+		// Beside an unlocked ReplicaSet, Kubernetes would undo each size.
+		return s.Failed.Untried(locks...), progress.Wait{For: progress.ForSizes}
+	case !alone:
+		return tasks, wait
+	case s.Stable.ScaledBy == inplace.ByDeployment:
+		return slices.DeleteFunc(tasks, func(t task.Task) bool { return t.Action.(task.Scale).ReplicaSet == s.Stable }), wait
+	case len(tasks) > 0 || s.Stable.Desired != s.World.Workload.Replicas || !taken(s.Stable):
+		return tasks, wait
+	}
+	return s.Failed.Untried(task.New(task.HandTo{ReplicaSet: s.Stable, Scaler: inplace.ByDeployment}, "it serves alone")), wait
+}
+
+// leftToKubernetes reports whether only the stable revision is to have pods, as many as
+// the Deployment's replicas, and the Deployment controller would see to that by itself.
+func (s *Set) leftToKubernetes(sizes pods.Sizes, tasks []task.Task) bool {
+	replicas, stable := s.World.Workload.Replicas, s.Stable
+	if !stable.Exists() || sizes.Replicas != replicas || s.Release.Releasing() && replicas > 0 {
+		return false
+	}
+	// Evenkeel's own HPA scales the Rollout for as long as a ReplicaSet is locked, and must do so until its readings have caught up.
+	if s.Release.Conditions().Has(model.ConditionSizeHeld) {
+		return false
+	}
+	for _, size := range sizes.Each {
+		if size.Name != stable.Name || size.Replicas != replicas {
+			return false
+		}
+	}
+	if stable.Surge > 0 || slices.ContainsFunc(tasks, func(t task.Task) bool { return t.Action.(task.Scale).Surge > 0 }) {
+		return false
+	}
+	// With another pod template, Kubernetes scales only a ReplicaSet that has pods and was sized for other replicas.
+	runsTemplate := stable == s.Match() && stable.Native
+	return runsTemplate || stable.Desired == replicas || active(stable) && stable.DeploymentSizedFor != replicas
+}

@@ -1,0 +1,97 @@
+// Package deployment runs a Rollout's revisions as the ReplicaSets of a Deployment. It is package replicaset
+// with one more party: the Deployment controller, which scales the stable revision whenever that serves alone.
+// Package inplace says how the two keep out of each other's way.
+package deployment
+
+import (
+	"slices"
+
+	"evenkeel.dev/evenkeel/internal/inplace"
+	"evenkeel.dev/evenkeel/internal/rollout/model"
+	"evenkeel.dev/evenkeel/internal/rollout/pods/replicaset"
+	"evenkeel.dev/evenkeel/internal/rollout/progress"
+	"evenkeel.dev/evenkeel/internal/rollout/task"
+)
+
+// Set is a Deployment's ReplicaSets. Its methods return tasks, and change nothing.
+type Set struct {
+	*replicaset.Set
+	Release *progress.Release
+	// Listed is true once the server has been asked for the ReplicaSets. Caches have only those that were taken up.
+	Listed bool
+}
+
+func (s *Set) deployment() *model.Deployment { return s.World.Deployment() }
+
+// Prepare returns the tasks that come before any decision.
+func (s *Set) Prepare() []task.Task {
+	if s.deployment().Deleting {
+		return nil
+	}
+	for _, stage := range []func() []task.Task{s.endMove, s.shareSize, s.removeStrays, s.takeUp, s.notePromoted, s.syncTemplate, s.carry} {
+		if tasks := s.Failed.Untried(stage()...); len(tasks) > 0 {
+			return tasks
+		}
+	}
+	return nil
+}
+
+func (s *Set) removeStrays() []task.Task {
+	if !s.deployment().Strays {
+		return nil
+	}
+	return []task.Task{task.New(task.RemoveStrays{}, "Kubernetes would copy them to another ReplicaSet")}
+}
+
+// syncTemplate is for an edit of only Evenkeel's keys on the pod template. That is no new revision, but Kubernetes would take it for one.
+func (s *Set) syncTemplate() []task.Task {
+	rs := s.Match()
+	if !rs.Native || rs.ScaledBy == "" || rs.Sum == s.Spec.Template.Sum || s.deployment().Strays {
+		return nil
+	}
+	return []task.Task{task.New(task.SyncTemplate{ReplicaSet: rs}, "only Evenkeel's keys on it have changed")}
+}
+
+// Find finds or makes the ReplicaSet that runs the pod template. Like Kubernetes, it takes up no new one while the Deployment is paused.
+func (s *Set) Find(replicas int32) replicaset.Found {
+	d, match := s.deployment(), s.Match()
+	switch {
+	case match == s.Next && match.Exists(), s.Spec.Invalid():
+	case d.Deleting, d.Strays, d.PausedByUser() && s.Next.Exists(), s.untaken():
+		return s.Stay()
+	case !match.Exists() && !s.Listed:
+		// Kubernetes may have made it while the admission policy was not in force.
+		return replicaset.Found{Next: s.Next, Tasks: s.list(), Stuck: true}
+	case len(s.All) == 0 && s.kubernetesCreates():
+		return s.Stay()
+	case match.Exists() && !match.Native && match != s.Stable && match.Empty():
+		remove := task.New(task.DeleteReplicaSet{ReplicaSet: match}, "it is to be made again as the Deployment's own")
+		return replicaset.Found{Next: s.Next, Tasks: s.Failed.Untried(remove), Stuck: true}
+	}
+	return s.Set.Find(replicas)
+}
+
+// kubernetesCreates reports whether the Deployment controller would make a first revision.
+func (s *Set) kubernetesCreates() bool {
+	d := s.deployment()
+	return d.Move == nil && (d.State == "" || d.State == inplace.Stable)
+}
+
+func (s *Set) list() []task.Task {
+	return s.Failed.Untried(task.New(task.ListReplicaSets{}, "caches have only the ReplicaSets that were taken up"))
+}
+
+// AssignRoles does nothing. With further labels in its pod template, a ReplicaSet would be another revision to Kubernetes.
+func (s *Set) AssignRoles(bool) []task.Task { return nil }
+
+// Prune also deletes an empty twin of the newest revision, which Kubernetes might take for the one to scale up.
+func (s *Set) Prune() []task.Task {
+	tasks := s.Set.Prune()
+	for _, rs := range s.Old {
+		pruned := slices.ContainsFunc(tasks, func(t task.Task) bool { return t.Action == task.DeleteReplicaSet{ReplicaSet: rs} })
+		if rs.Native && s.Next.Native && rs.Sum == s.Next.Sum && rs.Empty() && !pruned {
+			tasks = append(tasks, task.New(task.DeleteReplicaSet{ReplicaSet: rs}, "the newest revision has the same pod template"))
+		}
+	}
+	return s.Failed.Untried(tasks...)
+}

@@ -1,0 +1,47 @@
+package workload
+
+import (
+	"encoding/json"
+	"hash/maphash"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+)
+
+var seed = maphash.MakeSeed()
+
+// Fingerprint returns a number that changes when any of the values does. It is valid only within this process.
+func Fingerprint(values ...any) uint64 {
+	data, _ := json.Marshal(values) // They are parts of API objects.
+	return maphash.Bytes(seed, data)
+}
+
+// DeploymentInputs returns a Deployment's Object.ReleaseInputs.
+func DeploymentInputs(d *appsv1.Deployment) uint64 {
+	s := &d.Spec
+	return Fingerprint(d.Labels[v1alpha1.LabelInstanceID], s.Template.Labels, s.Strategy, s.MinReadySeconds, s.RevisionHistoryLimit, s.ProgressDeadlineSeconds)
+}
+
+// rolloutInputs returns Object.ReleaseInputs for a Deployment's Rollout. What degrades it counts too, as that is told on the Deployment.
+func rolloutInputs(data []byte) uint64 {
+	var ro struct {
+		Metadata struct {
+			Labels          map[string]string
+			OwnerReferences []metav1.OwnerReference
+		}
+		Spec struct {
+			Strategy, Selector, WorkloadRef, MinReadySeconds, RevisionHistoryLimit, ProgressDeadlineSeconds json.RawMessage
+		}
+		Status struct {
+			Phase   v1alpha1.RolloutPhase
+			Message string
+		}
+	}
+	_ = json.Unmarshal(data, &ro) // Whatever it reads will do.
+	if ro.Status.Phase != v1alpha1.RolloutPhaseDegraded {
+		ro.Status.Message = ""
+	}
+	return Fingerprint(ro.Metadata, ro.Spec, ro.Status.Message)
+}
