@@ -32,7 +32,7 @@ linters:
           list-mode: strict
           files:
             - "**/plan/*.go"
-            - "**/internal/{altered,annotation,event,hpa,names,workload}/*.go"
+            - "**/internal/{altered,annotation,event,hpa,names,ownership,workload}/*.go"
             - "**/internal/autoscale/schedule/*.go"
             - "**/internal/rollout/{capacity,model,pods,progress,revision,status,strategy,task}/**"
             - "**/internal/traffic/*.go"
@@ -76,6 +76,7 @@ linters:
             - evenkeel.dev/evenkeel/internal/event
             - evenkeel.dev/evenkeel/internal/hpa
             - evenkeel.dev/evenkeel/internal/names
+            - evenkeel.dev/evenkeel/internal/ownership
             - evenkeel.dev/evenkeel/internal/rollout/capacity
             - evenkeel.dev/evenkeel/internal/rollout/model
             - evenkeel.dev/evenkeel/internal/rollout/pods
@@ -110,7 +111,7 @@ linters:
     rules:
       # forbidigo applies to the same files as depguard's rule "pure".
       - linters: [forbidigo]
-        path-except: ^internal/(.*/plan|altered|annotation|event|hpa|names|workload|autoscale/schedule|rollout/(capacity|model|pods|pods/.*|progress|revision|status|strategy|task)|traffic|traffic/(alb|ambassador|apisix|appmesh|gateway|istio|nginx|smi|traefik))/[^/]*\.go$
+        path-except: ^internal/(.*/plan|altered|annotation|event|hpa|names|ownership|workload|autoscale/schedule|rollout/(capacity|model|pods|pods/.*|progress|revision|status|strategy|task)|traffic|traffic/(alb|ambassador|apisix|appmesh|gateway|istio|nginx|smi|traefik))/[^/]*\.go$
       - linters: [forbidigo]
         path: _test\.go$
     presets:

@@ -103,6 +103,7 @@ func (s *Sender) sendFrom(ctx context.Context, t Target, c command, r *release) 
 		conditional := (c.checksItsRead() || t.Seen != Seen{}) && (!c.mustLand || try < maxTries)
 		switch err := s.write(ctx, r, decided, conditional); {
 		case err == nil:
+			s.disown(ctx, r)
 			return r.result(decided.writes(), decided.message)
 		case !apierrors.IsConflict(err):
 			return Result{}, err

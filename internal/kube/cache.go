@@ -26,6 +26,8 @@ type Cache[T any] struct {
 	name   string
 	source toolscache.ListerWatcher
 	trim   func(runtime.Object) *T
+	// receive is shown each object before it is trimmed.
+	receive func(metav1.Object)
 
 	synced, settled       chan struct{}
 	markSynced, markTried func()
@@ -58,7 +60,7 @@ type Change[T any] struct {
 
 func newCache[T any](name string, trim func(runtime.Object) *T) *Cache[T] {
 	c := &Cache[T]{
-		name: name, trim: trim,
+		name: name, trim: trim, receive: func(metav1.Object) {},
 		synced: make(chan struct{}), settled: make(chan struct{}),
 		values: map[Key]*T{}, ahead: map[Key]string{},
 	}
@@ -147,6 +149,10 @@ func (c *Cache[T]) OnChange(handler func(Change[T])) {
 	defer c.mu.Unlock()
 	c.handlers = append(c.handlers, handler)
 }
+
+// OnReceive sets, before Run, the one handler that is shown each object as the server lists it or reports
+// its change or deletion, in that order and untrimmed. It holds up the watch, and must not change the object.
+func (c *Cache[T]) OnReceive(handler func(metav1.Object)) { c.receive = handler }
 
 // Observe stores the object that the server returned for a write, so that the
 // next pass reads that write even when the watch lags.

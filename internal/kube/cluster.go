@@ -12,10 +12,12 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"evenkeel.dev/evenkeel/internal/ownership"
 )
 
 // FieldOwner is the field manager that Evenkeel's writes are recorded under.
-const FieldOwner = "evenkeel"
+const FieldOwner = ownership.Manager
 
 // Key names an object of a known kind.
 type Key = types.NamespacedName
@@ -30,6 +32,8 @@ type Cluster struct {
 	REST rest.Interface
 	// Catalog is empty until its Run or Refresh is called.
 	Catalog *Catalog
+	// Disowner is nil outside the operator.
+	Disowner *Disowner
 	// Namespace limits what is watched. Empty means every namespace.
 	Namespace string
 }

@@ -88,7 +88,7 @@ func newSourceCache[T any](scope Scope, from source, trim func(runtime.Object) *
 			if err != nil {
 				return nil, err
 			}
-			return trimPage(page, trim)
+			return c.trimPage(page)
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			if from.err != nil {
@@ -105,7 +105,7 @@ func newSourceCache[T any](scope Scope, from source, trim func(runtime.Object) *
 	return c
 }
 
-func trimPage[T any](page runtime.Object, trim func(runtime.Object) *T) (runtime.Object, error) {
+func (c *Cache[T]) trimPage(page runtime.Object) (runtime.Object, error) {
 	position, err := meta.ListAccessor(page)
 	if err != nil {
 		return nil, err
@@ -116,7 +116,8 @@ func trimPage[T any](page runtime.Object, trim func(runtime.Object) *T) (runtime
 		if err != nil {
 			return err
 		}
-		if value := trim(object); value != nil {
+		c.receive(identity)
+		if value := c.trim(object); value != nil {
 			trimmed.Items = append(trimmed.Items, newItem(identity, value))
 		}
 		return nil
@@ -140,6 +141,7 @@ func (t trimmer[T]) Decode() (watch.EventType, runtime.Object, error) {
 		if err != nil {
 			return "", nil, err
 		}
+		t.cache.receive(identity)
 		// The reflector holds all of a streamed listing until it ends, so it is spared what is of no interest.
 		if value := t.cache.trimWatched(event.Object, identity); value != nil || event.Type != watch.Added || t.cache.HasSynced() {
 			return event.Type, newItem(identity, value), nil

@@ -50,6 +50,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	o.everywhere("discovery", endless(o.cluster.Catalog.Run))
 	o.everywhere("events", endless(o.events.Run))
+	o.leading("disown", o.cluster.Disowner.Run)
 	o.watchWorkloads()
 	o.setUpReleases()
 	o.setUpRollouts()
@@ -81,6 +82,7 @@ func newOperator(ctx context.Context, config *rest.Config, options Options) (*op
 	if err := cluster.Catalog.Refresh(ctx); err != nil {
 		return nil, fmt.Errorf("reach the cluster at %s: %w", config.Host, err)
 	}
+	cluster.Disowner = kube.NewDisowner(cluster.Client)
 	o := &operator{Options: options, cluster: cluster, events: kube.NewEvents(cluster)}
 	settings := manager.Options{
 		Scheme: scheme, Logger: log.FromContext(ctx), GracefulShutdownTimeout: new(shutdownTimeout),
@@ -107,6 +109,9 @@ func (o *operator) watchWorkloads() {
 		o.workloads = watch.NewSetOf(o.cluster, workload.Deployment)
 	default:
 		o.workloads = watch.NewSetOf(o.cluster, workload.Deployment, workload.Rollout)
+	}
+	if o.Rollouts != takeover.Off { // Only the roles for Rollouts may patch a workload.
+		o.workloads.Disown(workload.Deployment, workload.Rollout)
 	}
 	o.everywhere("workloads", endless(o.workloads.Run))
 }

@@ -27,6 +27,7 @@ func (c *Controller) followServices() {
 		func(object *corev1.Service) *service {
 			return trimService(object, users.Has(client.ObjectKeyFromObject(object)))
 		})
+	c.cluster.Disowner.Follow(corev1.SchemeGroupVersion.WithKind("Service"), c.services)
 	c.marked = c.services.Index((*service).markedFor)
 	c.services.OnChange(func(change kube.Change[service]) {
 		if reflect.DeepEqual(change.Old, change.New) {
@@ -86,6 +87,7 @@ func (c *Controller) markService(ctx context.Context, key kube.Key, rollout, has
 		"spec":     fields{"selector": fields{v1alpha1.LabelPodTemplateHash: hash}},
 	})
 	if err == nil {
+		_ = kube.Disown(ctx, c.cluster.Client, object) // The pin is set, and the Disowner makes up for a failure.
 		c.services.Observe(object)
 		c.pinnedLately.Set(object.UID, true, model.RestoreGrace)
 	}

@@ -1,5 +1,6 @@
 {{- if and .Values.rbac.enabled (include "evenkeel.runsRollouts" .) .Values.traffic.routers }}
-{{- $edit := "[get, list, watch, update]" }}
+{{- /* Routes are written by update. A patch then gives up their ownership, for the next server-side apply. */}}
+{{- $edit := "[get, list, watch, update, patch]" }}
 {{ include "evenkeel.role" (list . "-traffic" .Values.watchNamespace) }}
 rules:
   # Traffic moves to a Service only once its endpoints are the pods that it selects.
@@ -20,21 +21,21 @@ rules:
   - {apiGroups: [networking.istio.io], resources: [virtualservices, destinationrules], verbs: {{ $edit }}}
   {{- else if eq . "nginx" }}
   # Where owner references are guarded, taking back an orphaned object needs the right to delete it.
-  - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, list, watch, create, update, delete]}
+  - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, list, watch, create, update, patch, delete]}
   {{- else if eq . "alb" }}
   - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: {{ $edit }}}
   {{- else if eq . "smi" }}
-  - {apiGroups: [split.smi-spec.io], resources: [trafficsplits], verbs: [get, list, watch, create, update, delete]}
+  - {apiGroups: [split.smi-spec.io], resources: [trafficsplits], verbs: [get, list, watch, create, update, patch, delete]}
   {{- else if eq . "ambassador" }}
-  - {apiGroups: [getambassador.io], resources: [mappings], verbs: [get, list, watch, create, update, delete]}
-  - {apiGroups: [x.getambassador.io], resources: [ambassadormappings], verbs: [get, list, watch, create, update, delete]}
+  - {apiGroups: [getambassador.io], resources: [mappings], verbs: [get, list, watch, create, update, patch, delete]}
+  - {apiGroups: [x.getambassador.io], resources: [ambassadormappings], verbs: [get, list, watch, create, update, patch, delete]}
   {{- else if eq . "appMesh" }}
   - {apiGroups: [appmesh.k8s.aws], resources: [virtualservices], verbs: [get, list, watch]}
   - {apiGroups: [appmesh.k8s.aws], resources: [virtualrouters, virtualnodes], verbs: {{ $edit }}}
   {{- else if eq . "traefik" }}
   - {apiGroups: [traefik.io, traefik.containo.us], resources: [traefikservices], verbs: {{ $edit }}}
   {{- else if eq . "apisix" }}
-  - {apiGroups: [apisix.apache.org], resources: [apisixroutes], verbs: [get, list, watch, create, update, delete]}
+  - {apiGroups: [apisix.apache.org], resources: [apisixroutes], verbs: [get, list, watch, create, update, patch, delete]}
   {{- end }}
   {{- end }}
 {{- range .Values.traffic.routers }}

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"evenkeel.dev/evenkeel/internal/kube"
+	"evenkeel.dev/evenkeel/internal/ownership"
 	"evenkeel.dev/evenkeel/internal/traffic"
 	"evenkeel.dev/evenkeel/internal/traffic/plan"
 )
@@ -21,8 +22,8 @@ const (
 	sweepRetry = time.Minute
 )
 
-// sweep lists each router's kinds once, and watches those in which it finds an undo record. The watch wakes the
-// Rollout that the record names.
+// sweep lists each router's kinds once, and watches those in which it finds an undo record, or fields that are yet to
+// be disowned. The watch wakes the Rollout that the record names, and the Disowner.
 func (ws *watches) sweep(ctx context.Context) {
 	if ws.cluster.Catalog.Await(ctx, alwaysServed) != nil {
 		return
@@ -48,7 +49,7 @@ func (ws *watches) sweepKind(ctx context.Context, kind *traffic.Kind) error {
 		if !served {
 			continue
 		}
-		switch found, err := ws.anyUndoRecord(ctx, resource); {
+		switch found, err := ws.anyLeftBehind(ctx, resource); {
 		case found:
 			ws.start(kind)
 		case err != nil && !apierrors.IsForbidden(err): // What we may not list, we cannot have changed.
@@ -58,7 +59,7 @@ func (ws *watches) sweepKind(ctx context.Context, kind *traffic.Kind) error {
 	return nil
 }
 
-func (ws *watches) anyUndoRecord(ctx context.Context, resource kube.Resource) (bool, error) {
+func (ws *watches) anyLeftBehind(ctx context.Context, resource kube.Resource) (bool, error) {
 	for next := ""; ; {
 		page := &metav1.PartialObjectMetadataList{}
 		page.SetGroupVersionKind(resource.GroupVersion().WithKind(resource.Kind + "List"))
@@ -67,7 +68,7 @@ func (ws *watches) anyUndoRecord(ctx context.Context, resource kube.Resource) (b
 			return false, err
 		}
 		found := slices.ContainsFunc(page.Items, func(item metav1.PartialObjectMetadata) bool {
-			return item.Annotations[traffic.AnnotationUndo] != ""
+			return item.Annotations[traffic.AnnotationUndo] != "" || ownership.Disowned(&item) != nil
 		})
 		if next = page.Continue; found || next == "" {
 			return found, nil

@@ -132,7 +132,7 @@ func (ws *watches) ready(ctx context.Context, kind *traffic.Kind) ([]*watch, err
 		switch err := w.cache.Err(); {
 		case w.cache.HasSynced() || err == nil:
 		case apierrors.IsForbidden(err):
-			return nil, traffic.Problemf("Evenkeel may not watch %s; let its ServiceAccount get, list, watch and update them", name)
+			return nil, traffic.Problemf("Evenkeel may not watch %s; let its ServiceAccount get, list, watch, update and patch them", name)
 		default:
 			return nil, fmt.Errorf("list %s: %w", name, err)
 		}
@@ -172,6 +172,7 @@ func (ws *watches) follow(kind *traffic.Kind, resource kube.Resource) *watch {
 		byRecordedFor: cache.Index(func(h *metadata) []kube.Key { return h.recordedFor }),
 	}
 	cache.OnChange(func(change kube.Change[metadata]) { ws.changed(resource.GroupResource(), change) })
+	ws.cluster.Disowner.Follow(w.kind(), cache)
 	go cache.Run(ctx)
 	return w
 }

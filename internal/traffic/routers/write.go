@@ -60,7 +60,9 @@ func (p *pass) write(change traffic.Change) error {
 		err = api.Create(p.ctx, object)
 	default:
 		verb, done, reason = "update", "Updated", cmp.Or(kind.Updated, reasonUpdated)
-		err = api.Update(p.ctx, object)
+		if err = api.Update(p.ctx, object); err == nil {
+			_ = kube.Disown(p.ctx, api, object) // The route is set, and the Disowner makes up for a failure.
+		}
 	}
 	if err != nil {
 		return p.explain(err, verb, change.Ref)

@@ -31,6 +31,7 @@ type Set struct {
 	watches  func(kube.Resource) bool
 	onChange []func(ref Ref, before, after *workload.Object)
 	onKinds  []func()
+	disowned []schema.GroupKind
 	settled  chan struct{}
 
 	mu    sync.RWMutex
@@ -64,6 +65,9 @@ func (s *Set) OnChange(handler func(ref Ref, before, after *workload.Object)) {
 
 // OnKinds registers, before Run, a handler for when a kind has been listed or is gone.
 func (s *Set) OnKinds(handler func()) { s.onKinds = append(s.onKinds, handler) }
+
+// Disown has the cluster's Disowner follow all objects of these kinds, with our keys or without. Call it before Run.
+func (s *Set) Disown(kinds ...schema.GroupKind) { s.disowned = kinds }
 
 // Settled is closed once each kind that existed at the start has been listed or has refused.
 func (s *Set) Settled() <-chan struct{} { return s.settled }
@@ -148,6 +152,9 @@ func (s *Set) watch(ctx context.Context, resource kube.Resource) {
 			s.changed(Ref{resource.GroupKind(), change.Key}, change.Old, change.New)
 		}
 	})
+	if slices.Contains(s.disowned, resource.GroupKind()) {
+		s.cluster.Disowner.Follow(resource.GroupVersion().WithKind(resource.Kind), kind.cache)
+	}
 	ctx, kind.stop = context.WithCancel(ctx)
 	s.mu.Lock()
 	s.kinds[resource.GroupKind()] = kind
