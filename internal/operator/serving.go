@@ -126,6 +126,9 @@ func (o *operator) serveWebhooks(p *port, controller *autoscale.Controller) {
 	}
 	p.mux.Handle(admission.Prefix, webhooks.Handler())
 	o.leading("webhooks", admission.NewRegistrar(webhooks, o.cluster, p.install, p.keeper).Run)
+	if webhooks.ReplicaGuard {
+		o.leading("disown-scale", admission.NewScaleDisowner(controller.Workloads, controller).Run)
+	}
 }
 
 func (o *operator) serveMetrics(p *port, values metricsapi.Values) error {

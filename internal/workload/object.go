@@ -13,6 +13,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/ownership"
 )
 
 // Object is a workload, or any other object with our keys, trimmed.
@@ -34,6 +35,8 @@ type Object struct {
 	Recreate bool
 	// Stopped says that a Deployment or a Rollout has a spec.replicas of zero. Like Recreate, Of does not set it.
 	Stopped bool
+	// ScaleInTheWay says that a write to its scale owns the replica count, on which the user's next apply would fail.
+	ScaleInTheWay bool
 	// WorkloadRef is set on a Rollout that takes its pod template from a Deployment.
 	WorkloadRef *DeploymentRef
 }
@@ -91,6 +94,7 @@ func Of(kind metav1.TypeMeta, meta *metav1.ObjectMeta, template *corev1.PodTempl
 	o := &Object{
 		APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID,
 		Generation: meta.Generation, Deleting: meta.DeletionTimestamp != nil, Own: annotation.Ours(meta.Annotations),
+		ScaleInTheWay: ownership.ScaleInTheWay(meta),
 	}
 	if owner := metav1.GetControllerOfNoCopy(meta); owner != nil {
 		o.Controller = KindOf(owner.APIVersion, owner.Kind)

@@ -1,6 +1,6 @@
 // Package admission holds the webhooks. One reports faulty annotations as they are applied,
-// one reports faulty Rollouts and analysis templates, and one keeps a manifest from undoing
-// the autoscaler's work. All fail open.
+// one reports faulty Rollouts and analysis templates, one keeps a manifest from undoing
+// the autoscaler's work, and one lets Helm's applies get that far. All fail open.
 package admission
 
 import (
@@ -22,6 +22,7 @@ const (
 	pathFaults   = Prefix + "annotations"
 	pathSpecs    = Prefix + "specs"
 	pathReplicas = Prefix + "replicas"
+	pathScale    = Prefix + "scale"
 )
 
 // Mode is what happens to a request with a faulty annotation. It is a flag's value.
@@ -77,5 +78,6 @@ func (w *Webhooks) Handler() http.Handler {
 	mux.Handle("POST "+pathFaults, &admission.Webhook{Handler: admission.HandlerFunc(w.reportFaults)})
 	mux.Handle("POST "+pathSpecs, &admission.Webhook{Handler: admission.HandlerFunc(reportSpec)})
 	mux.Handle("POST "+pathReplicas, &admission.Webhook{Handler: admission.HandlerFunc(w.guardReplicas)})
+	mux.Handle("POST "+pathScale, &admission.Webhook{Handler: admission.HandlerFunc(disownScale)})
 	return mux
 }

@@ -15,7 +15,7 @@ import (
 // maxWarnings keeps the API server from cutting every warning short, which it does past 4 KB in all.
 const maxWarnings = 8
 
-func (w *Webhooks) reportFaults(_ context.Context, request admission.Request) admission.Response {
+func (w *Webhooks) reportFaults(ctx context.Context, request admission.Request) admission.Response {
 	object, err := workload.Decode(request.Object.Raw)
 	if err != nil || object.Deleting || w.Workloads.Inherits(object) {
 		return admission.Allowed("")
@@ -29,6 +29,9 @@ func (w *Webhooks) reportFaults(_ context.Context, request admission.Request) ad
 		} else {
 			warnings = append(warnings, fault.String())
 		}
+	}
+	if warning := w.foreseeConflict(ctx, object, request); warning != "" {
+		warnings = append(warnings, warning)
 	}
 	response := admission.Allowed("")
 	if len(refusals) > 0 {

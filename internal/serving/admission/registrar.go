@@ -174,9 +174,20 @@ func (r *Registrar) configuration(endpoint serving.Endpoint) *v1.MutatingWebhook
 	if r.webhooks.ReplicaGuard {
 		guard := r.webhook("replicas", pathReplicas, endpoint, kinds, v1.Update)
 		guard.MatchConditions = []v1.MatchCondition{{Name: "may-be-autoscaled", Expression: "(" + carriesOurKeys + ") || (" + shrinksRollout + ")"}}
-		c.Webhooks = append(c.Webhooks, guard)
+		c.Webhooks = append(c.Webhooks, guard, r.scaleWebhook(endpoint, kinds))
 	}
 	return c
+}
+
+// scaleWebhook is sent only the requests of the ScaleDisowner, so no autoscaler ever waits for it.
+func (r *Registrar) scaleWebhook(endpoint serving.Endpoint, kinds []v1.Rule) v1.MutatingWebhook {
+	scales := slices.Clone(kinds)
+	for i := range scales {
+		scales[i].Resources = []string{scales[i].Resources[0] + "/scale"}
+	}
+	w := r.webhook("scale", pathScale, endpoint, scales, v1.Update)
+	w.MatchConditions = []v1.MatchCondition{{Name: "asks-to-disown", Expression: asksToDisown}}
+	return w
 }
 
 // specsWebhook is sent the Rollouts and analysis templates of this controller instance, whenever their spec changes.

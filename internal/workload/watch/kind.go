@@ -148,6 +148,13 @@ func (k *Kind) Rescale(ctx context.Context, from *autoscalingv1.Scale, replicas 
 	return stored.Spec.Replicas, err
 }
 
+// TouchScale sends an empty patch to an object's scale, under a field manager's name. Only admission can make it change anything.
+func (k *Kind) TouchScale(ctx context.Context, key kube.Key, manager string) error {
+	_, err := kube.Send(ctx, k.cluster.REST.Patch(types.MergePatchType).
+		AbsPath(k.path(key), "scale").Param("fieldManager", manager).Body([]byte("{}")))
+	return err
+}
+
 // ReplicasPath returns the fields that lead to the replica count in an object of the kind.
 func (k *Kind) ReplicasPath(ctx context.Context) ([]string, error) {
 	if !strings.Contains(k.Group, ".") { // Only built-in groups have no dot.
