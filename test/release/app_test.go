@@ -4,15 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/workload"
 	"evenkeel.dev/evenkeel/test/harness"
 )
@@ -21,6 +25,11 @@ const (
 	steps     = "release.evenkeel.dev/steps"
 	blueGreen = "release.evenkeel.dev/blueGreen"
 	route     = "release.evenkeel.dev/route"
+
+	autoPromote = "release.evenkeel.dev/autoPromote"
+
+	// What the commands write to a Rollout's status.
+	promote, abort = `{"pauseConditions":null}`, `{"abort":true}`
 )
 
 // app is a Deployment named web, with a Service of that name and the Rollout that it may get.
@@ -54,7 +63,7 @@ spec:
     spec: {containers: [{name: app, image: "app:1", resources: {requests: {cpu: 100m, memory: 80Mi}}}]}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}`, replicas))
-	a.await(a.runs(map[string]int{"Deployment app:1": replicas}))
+	a.await(a.runs(map[string]int{"app:1": replicas}))
 	return a
 }
 
@@ -90,14 +99,7 @@ func (a *app) await(checks ...func() error) {
 	})
 }
 
-func kindOf(pod *corev1.Pod) string {
-	if pod.Labels[v1alpha1.LabelPodTemplateHash] != "" {
-		return "Rollout"
-	}
-	return "Deployment"
-}
-
-// runs checks that all pods are ready, and how many there are of each "KIND IMAGE".
+// runs checks that all pods are ready, and how many there are of each image.
 func (a *app) runs(want map[string]int) func() error {
 	return func() error {
 		var pods corev1.PodList
@@ -107,7 +109,7 @@ func (a *app) runs(want map[string]int) func() error {
 		got := map[string]int{}
 		for i := range pods.Items {
 			pod := &pods.Items[i]
-			name := kindOf(pod) + " " + pod.Spec.Containers[0].Image
+			name := pod.Spec.Containers[0].Image
 			if !ready(pod) {
 				name += " (not ready)"
 			}
@@ -120,31 +122,78 @@ func (a *app) runs(want map[string]int) func() error {
 	}
 }
 
-func (a *app) phase() workload.MovePhase {
-	var d appsv1.Deployment
-	if a.get("web", &d) != nil || workload.MoveOf(d.Annotations) == nil {
-		return ""
-	}
-	return workload.MoveOf(d.Annotations).Phase
+func (a *app) deployment() *appsv1.Deployment {
+	a.t.Helper()
+	d := &appsv1.Deployment{}
+	must(a.t, a.get("web", d))
+	return d
 }
 
-// inside checks that the move in is over, and that the Deployment has nothing left to start pods with.
-func (a *app) inside() error {
-	var own appsv1.ReplicaSetList
-	err := cluster.Client.List(a.t.Context(), &own, client.InNamespace(a.Namespace), client.HasLabels{appsv1.DefaultDeploymentUniqueLabelKey})
-	if phase := a.phase(); phase != workload.Inside || len(own.Items) > 0 {
-		return fmt.Errorf("the Deployment is in phase %q with %d ReplicaSets", phase, len(own.Items))
-	}
-	return errors.Join(err, a.Wants(0)())
+// release gives the Deployment release keys, and waits until it has been taken up.
+func (a *app) release(keys harness.Keys) {
+	a.t.Helper()
+	a.Annotate(keys)
+	a.await(a.atRest)
 }
 
-// outside checks that no trace of a Rollout is left.
-func (a *app) outside() error {
-	var d appsv1.Deployment
-	if err := a.get("web", &d); err != nil || d.Spec.Paused || d.Annotations[workload.KeyMove] != "" {
-		return errors.Join(err, fmt.Errorf("the Deployment has paused: %t and the record %q", d.Spec.Paused, d.Annotations[workload.KeyMove]))
+// atRest checks that the Deployment has been taken up, and that it looks to other tools like any other that has rolled out.
+func (a *app) atRest() error {
+	if d := a.deployment(); d.Spec.Paused || d.Annotations[inplace.KeyState] != string(inplace.Stable) {
+		return fmt.Errorf("the Deployment has paused: %t and the state %q", d.Spec.Paused, d.Annotations[inplace.KeyState])
 	}
-	return a.nothingLeft()
+	return errors.Join(a.is(v1alpha1.RolloutPhaseHealthy)(), a.looks(status.CurrentStatus)(), a.labelled())
+}
+
+// looks checks what Flux and Helm 4 make of the Deployment.
+func (a *app) looks(want status.Status) func() error {
+	return func() error {
+		object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "apps/v1", "kind": "Deployment"}}
+		if err := a.get("web", object); err != nil {
+			return err
+		}
+		result, err := status.Compute(object)
+		if err == nil && result.Status != want {
+			return fmt.Errorf("kstatus finds the Deployment %s (%s), want %s", result.Status, result.Message, want)
+		}
+		return err
+	}
+}
+
+// counts checks the Deployment's status, given as kubectl get shows it: "READY/REPLICAS UP-TO-DATE".
+func (a *app) counts(want string) func() error {
+	return func() error {
+		d := a.deployment()
+		got := fmt.Sprintf("%d/%d %d", d.Status.ReadyReplicas, *d.Spec.Replicas, d.Status.UpdatedReplicas)
+		if got != want || d.Status.ObservedGeneration != d.Generation {
+			return fmt.Errorf("the Deployment shows %q for generation %d of %d, want %q", got, d.Status.ObservedGeneration, d.Generation, want)
+		}
+		return nil
+	}
+}
+
+// labelled checks that each pod has the label that users' queries go by.
+func (a *app) labelled() error {
+	var pods corev1.PodList
+	err := cluster.Client.List(a.t.Context(), &pods, client.InNamespace(a.Namespace))
+	for _, pod := range pods.Items {
+		if hash := pod.Labels[v1alpha1.LabelPodTemplateHash]; !strings.HasSuffix(pod.GenerateName, "-"+hash+"-") {
+			return fmt.Errorf("pod %s has the hash %q", pod.Name, hash)
+		}
+	}
+	return err
+}
+
+// plain checks that no trace of Evenkeel's releases is left.
+func (a *app) plain() error {
+	if d := a.deployment(); d.Spec.Paused || d.Annotations[workload.KeyMove]+d.Annotations[inplace.KeyState] != "" {
+		return fmt.Errorf("the Deployment has paused: %t and the annotations %v", d.Spec.Paused, d.Annotations)
+	}
+	var marked appsv1.ReplicaSetList
+	err := cluster.Client.List(a.t.Context(), &marked, client.InNamespace(a.Namespace), client.HasLabels{inplace.LabelScaledBy})
+	if len(marked.Items) > 0 {
+		return fmt.Errorf("ReplicaSet %s is still marked", marked.Items[0].Name)
+	}
+	return errors.Join(err, a.nothingLeft())
 }
 
 func (a *app) nothingLeft() error {
@@ -154,7 +203,7 @@ func (a *app) nothingLeft() error {
 	var services corev1.ServiceList
 	err := cluster.Client.List(a.t.Context(), &services, client.InNamespace(a.Namespace))
 	for _, s := range services.Items {
-		if s.Spec.Selector[v1alpha1.LabelPodTemplateHash]+s.Annotations[v1alpha1.AnnotationManagedBy] != "" {
+		if s.Spec.Selector[v1alpha1.LabelPodTemplateHash]+s.Spec.Selector[inplace.LabelHash]+s.Annotations[v1alpha1.AnnotationManagedBy] != "" {
 			return fmt.Errorf("the Service %s is still the Rollout's", s.Name)
 		}
 	}
@@ -178,4 +227,12 @@ func (a *app) is(phase v1alpha1.RolloutPhase) func() error {
 // scaledByHPA checks that the namespace's one HPA works, and on this target.
 func scaledByHPA(target, other *harness.Workload) func() error {
 	return func() error { return errors.Join(target.Scaling(true)(), other.HasNoHPA()) }
+}
+
+// withheld checks that the pod template has failed, and that Kubernetes scales the stable revision.
+func (a *app) withheld() error {
+	if state := a.deployment().Annotations[inplace.KeyState]; state != string(inplace.Withheld) {
+		return fmt.Errorf("the Deployment has the state %q", state)
+	}
+	return a.looks(status.FailedStatus)()
 }

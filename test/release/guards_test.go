@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/test/harness"
@@ -14,12 +15,11 @@ import (
 func TestAnImageThatCannotBePulledIsAbortedByDefault(t *testing.T) {
 	t.Parallel()
 	a := deploy(t, 2)
-	a.Annotate(harness.Keys{steps: "50%, pause"})
-	a.await(a.inside)
+	a.release(harness.Keys{steps: "50%, pause"})
 	done := a.keepsReady(2)
 	a.setImage("does-not-exist")
 	a.AwaitEvent(string(plan.ReasonDegraded), "RolloutAborted")
-	a.await(a.runs(map[string]int{"Rollout app:1": 2}))
+	a.await(a.runs(map[string]int{"app:1": 2}), a.looks(status.FailedStatus))
 	done()
 }
 

@@ -22,7 +22,7 @@ func TestAutoscalingFollowsAWorkloadRefAndComesBack(t *testing.T) {
 	next := cluster.Workload(t, v1alpha1.GroupVersion.String(), "Rollout", a.Namespace, "next")
 	a.apply(`{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: next}, spec: {replicas: 2, strategy: {canary: {}},
   workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web, scaleDown: progressively}}}`)
-	a.await(a.runs(map[string]int{"Rollout app:1": 2}), scaledByHPA(next, a.Workload))
+	a.await(a.Wants(0), a.runs(map[string]int{"app:1": 2}), scaledByHPA(next, a.Workload))
 	a.Annotate(harness.Keys{"evenkeel.dev/minReplicas": "3"})
 	a.await(next.Wants(3), a.Wants(0))
 
@@ -39,13 +39,13 @@ func TestAutoscalingFollowsAWorkloadRefAndComesBack(t *testing.T) {
 	next.Scale(0)
 	a.await(a.runs(map[string]int{}))
 	a.Scale(3)
-	a.await(a.runs(map[string]int{"Deployment app:1": 3}), scaledByHPA(a.Workload, next))
+	a.await(a.runs(map[string]int{"app:1": 3}), scaledByHPA(a.Workload, next))
 	if last := a.AwaitBounds(3, 9); last.UID != first.UID {
 		t.Errorf("the HPA was made anew: %q", a.Events(""))
 	}
 }
 
-func TestAPolicyOnRolloutsDoesNotStallTheMove(t *testing.T) {
+func TestAPolicyOnRolloutsIsToldOnce(t *testing.T) {
 	t.Parallel()
 	a := deploy(t, 2)
 	cluster.Mutate(t, a.Namespace, "rollouts", "/spec/revisionHistoryLimit", "3")
@@ -58,7 +58,7 @@ func TestAPolicyOnRolloutsDoesNotStallTheMove(t *testing.T) {
 	})
 	mark := cluster.Mark()
 	a.Annotate(harness.Keys{steps: "50%"})
-	a.await(a.inside, a.runs(map[string]int{"Rollout app:1": 2}), func() error {
+	a.await(a.atRest, func() error {
 		if told := a.Events("WriteAltered"); len(told) != 1 {
 			return fmt.Errorf("want one warning, got %q", told)
 		}

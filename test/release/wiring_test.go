@@ -6,14 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/traffic"
 	"evenkeel.dev/evenkeel/test/harness"
@@ -52,50 +52,34 @@ func (a *app) stable() string {
 
 func (a *app) pinnedToStable() error {
 	var s corev1.Service
-	if err := a.get("web", &s); err != nil || s.Spec.Selector[v1alpha1.LabelPodTemplateHash] != a.stable() {
+	if err := a.get("web", &s); err != nil || s.Spec.Selector[inplace.LabelHash] != a.stable() {
 		return errors.Join(err, fmt.Errorf("the Service selects %v, want the stable revision", s.Spec.Selector))
 	}
 	return nil
-}
-
-// disowned checks that Evenkeel owns no field that a chart sets.
-func (a *app) disowned() error {
-	route, err := a.httpRoute()
-	d, s := &appsv1.Deployment{}, &corev1.Service{}
-	err = errors.Join(err, a.get("web", d), a.get("web", s))
-	for field, object := range map[string]client.Object{"replicas": d, "selector": s, "rules": route} {
-		for _, entry := range object.GetManagedFields() {
-			if entry.Manager == "evenkeel" && strings.Contains(entry.FieldsV1.GetRawString(), `"f:`+field+`"`) {
-				return fmt.Errorf("the operator owns spec.%s", field)
-			}
-		}
-	}
-	return err
 }
 
 func TestBlueGreenNeverLeavesWithAnAbortedTemplate(t *testing.T) {
 	t.Parallel()
 	a := deploy(t, 3)
 	done := a.keepsReady(3)
-	a.Annotate(harness.Keys{blueGreen: "web, web-preview", "release.evenkeel.dev/autoPromote": "false"})
+	a.Annotate(harness.Keys{blueGreen: "web, web-preview", autoPromote: "false"})
 	a.AwaitEvent(string(plan.ReasonInvalid), blueGreen, "Service web-preview, which does not exist")
-	must(t, a.outside())
+	must(t, a.plain())
 	a.apply(`{apiVersion: v1, kind: Service, metadata: {name: web-preview}, spec: {selector: {app: web}, ports: [{port: 80}]}}`)
-	a.await(a.inside, a.runs(map[string]int{"Rollout app:1": 3}), a.pinnedToStable)
+	a.await(a.atRest, a.runs(map[string]int{"app:1": 3}), a.pinnedToStable)
 
 	a.setImage("app:2")
-	a.await(a.is(v1alpha1.RolloutPhasePaused), a.runs(map[string]int{"Rollout app:1": 3, "Rollout app:2": 3}), a.pinnedToStable)
-	a.command(`{"abort":true}`)
-	a.Annotate(harness.Keys{blueGreen: "", "release.evenkeel.dev/autoPromote": ""})
+	a.await(a.is(v1alpha1.RolloutPhasePaused), a.runs(map[string]int{"app:1": 3, "app:2": 3}), a.pinnedToStable,
+		a.counts("6/3 3"), a.looks(status.InProgressStatus))
+	a.command(abort)
+	a.Annotate(harness.Keys{blueGreen: "", autoPromote: ""})
 	a.AwaitEvent(string(plan.ReasonUnverified), "was aborted")
-	must(t, a.inside())
+	a.await(a.looks(status.FailedStatus))
 
-	testify := a.witness()
+	unchanged := a.startsOnly(nil)
 	a.setImage("app:1")
-	a.await(a.outside, a.runs(map[string]int{"Deployment app:1": 3}))
-	if started := testify().started; started["Deployment"] != 3 || started["Rollout"] != 0 {
-		t.Errorf("going out started the pods %v, want only the Deployment's three", started)
-	}
+	a.await(a.plain, a.runs(map[string]int{"app:1": 3}), a.looks(status.CurrentStatus))
+	unchanged()
 	done()
 }
 
@@ -107,11 +91,11 @@ func TestDeletingTheDeploymentRemovesAllThatWasMade(t *testing.T) {
 		steps: "50%, pause", route: "HTTPRoute/web",
 		"evenkeel.dev/minReplicas": "2", "evenkeel.dev/maxReplicas": "4", "cpu.evenkeel.dev/targetAverageUtilization": "70",
 	})
-	a.await(a.inside, scaledByHPA(a.rollout, a.Workload))
+	a.await(a.atRest, scaledByHPA(a.Workload, a.rollout))
 	a.setImage("app:2")
 	a.await(a.routes("web=50 web-canary=50"))
 	a.Delete()
-	a.await(a.nothingLeft, a.runs(map[string]int{}), a.routes("web=1"), a.rollout.HasNoHPA)
+	a.await(a.nothingLeft, a.runs(map[string]int{}), a.routes("web=1"), a.rollout.HasNoHPA, a.HasNoHPA)
 }
 
 func TestAnIngressRouteComesAndGoes(t *testing.T) {
@@ -121,7 +105,7 @@ func TestAnIngressRouteComesAndGoes(t *testing.T) {
 	a.apply(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: main}, spec: {rules: [{http: {paths: [
 	  {path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]}}`)
 	a.Annotate(harness.Keys{steps: "20%, pause", route: "Ingress/main"})
-	a.await(a.inside, a.pinnedToStable)
+	a.await(a.atRest, a.pinnedToStable)
 	a.setImage("app:2")
 	a.await(func() error {
 		var canary networkingv1.Ingress
@@ -131,12 +115,12 @@ func TestAnIngressRouteComesAndGoes(t *testing.T) {
 		return nil
 	})
 
-	t.Log("The canary Service follows the stable one's ports, and goes with the route key.")
-	cluster.Workload(t, "v1", "Service", a.Namespace, "web").Patch(`{"spec":{"ports":[{"name":"a","port":80},{"name":"b","port":81}]}}`)
+	t.Log("The canary Service follows the stable one's ports and labels, and goes with the route key.")
+	cluster.Workload(t, "v1", "Service", a.Namespace, "web").Patch(`{"metadata":{"labels":{"team":"shop"}},"spec":{"ports":[{"name":"a","port":80},{"name":"b","port":81}]}}`)
 	var canary corev1.Service
 	a.await(func() error {
-		if err := a.get("web-canary", &canary); err != nil || len(canary.Spec.Ports) != 2 {
-			return errors.Join(err, fmt.Errorf("the canary Service has the ports %v", canary.Spec.Ports))
+		if err := a.get("web-canary", &canary); err != nil || len(canary.Spec.Ports) != 2 || canary.Labels["team"] != "shop" {
+			return errors.Join(err, fmt.Errorf("the canary Service has the ports %v and the labels %v", canary.Spec.Ports, canary.Labels))
 		}
 		return nil
 	})

@@ -18,7 +18,7 @@ import (
 type testimony struct {
 	// leastReady is the fewest ready pods that the Service selected, and mostPods the most pods of any kind.
 	leastReady, mostPods int
-	// started counts the new pods of each kind.
+	// started counts the new pods of each image.
 	started map[string]int
 }
 
@@ -77,7 +77,7 @@ func replay(firstPods []corev1.Pod, services []corev1.Service, events []watch.Ev
 			}
 		case *corev1.Pod:
 			if pods[object.Name] = object; event.Type == watch.Added {
-				seen.started[kindOf(object)]++
+				seen.started[object.Spec.Containers[0].Image]++
 			} else if event.Type == watch.Deleted || object.DeletionTimestamp != nil {
 				delete(pods, object.Name)
 			}
@@ -106,6 +106,19 @@ func (a *app) keepsReady(least int) func() {
 		a.t.Helper()
 		if got := testify().leastReady; got < least {
 			a.t.Errorf("the Service once selected only %d ready pods, want at least %d throughout", got, least)
+		}
+	}
+}
+
+// startsOnly fails the test if more pods of any image than this are started before the returned function is called.
+func (a *app) startsOnly(most map[string]int) func() {
+	testify := a.witness()
+	return func() {
+		a.t.Helper()
+		for image, started := range testify().started {
+			if started > most[image] {
+				a.t.Errorf("%d pods of %s were started, want at most %d", started, image, most[image])
+			}
 		}
 	}
 }
