@@ -27,11 +27,16 @@ type State string
 const (
 	// Stable is the state at rest. The stable revision runs the pod template, and Kubernetes scales it.
 	Stable State = "Stable"
-	// Releasing lasts for as long as Evenkeel sizes the ReplicaSets.
+	// Releasing lasts for as long as Evenkeel sizes the ReplicaSets. Its own HPA then scales the Rollout.
 	Releasing State = "Releasing"
+	// Settling is Stable, but that HPA stays on the Rollout until its readings have caught up.
+	Settling State = "Settling"
 	// Withheld is for a pod template that was aborted or cannot be taken up. Kubernetes scales the stable revision.
 	Withheld State = "Withheld"
 )
+
+// Gated reports whether the pod template may be one that has yet to pass its gates.
+func (s State) Gated() bool { return s == Releasing || s == Withheld }
 
 // LabelScaledBy is on each ReplicaSet that Evenkeel has taken up, and holds a Scaler.
 // It is a label because kubectl rollout undo copies a ReplicaSet's annotations to its Deployment.

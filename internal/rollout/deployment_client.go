@@ -99,6 +99,17 @@ func (c deploymentClient) takeUp(ctx context.Context, a task.TakeUp) error {
 		}
 	}
 	labelled, annotated := a.Marks()
+	if !rs.Native {
+		// kubectl rollout undo replaces the Deployment's annotations by the ReplicaSet's, and Kubernetes copies them only to its own.
+		live, err := c.live(ctx)
+		if err != nil {
+			return err
+		}
+		for _, key := range append([]string{corev1.LastAppliedConfigAnnotation, workload.KeyMove, inplace.KeyState}, inplace.Records...) {
+			delete(live.Annotations, key)
+		}
+		annotated = labels.Merge(live.Annotations, annotated)
+	}
 	metadata := fields{"labels": labelled, "annotations": annotated}
 	if uid := c.planned.Deployment.UID; rs.Owner != uid {
 		live, err := c.sets.get(ctx, rs.Name)

@@ -83,7 +83,9 @@ func (o *Object) Is(kind schema.GroupKind) bool { return KindOf(o.APIVersion, o.
 func (o *Object) TakenUp() bool { return o.State != "" || o.Move != nil }
 
 // RolloutScales reports whether Evenkeel's HPA belongs on a Deployment's Rollout, which can hide a release's extra pods from it.
-func (o *Object) RolloutScales() bool { return o.State == inplace.Releasing || o.Move.RolloutScales() }
+func (o *Object) RolloutScales() bool {
+	return o.State == inplace.Releasing || o.State == inplace.Settling || o.Move.RolloutScales()
+}
 
 // StandsIn reports whether the object is the Rollout that records the releases of the Deployment of its name.
 func (o *Object) StandsIn() bool { return o.Is(Rollout) && o.Controller == Deployment }

@@ -9,7 +9,6 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -30,9 +29,7 @@ func (a *app) replace(image string, replicas int32) {
 func TestTheGateHoldsWhileEvenkeelIsDown(t *testing.T) {
 	// Without surge, Kubernetes takes old pods away before it starts a new one.
 	noSurge := deploy(t, 4)
-	d := noSurge.deployment()
-	d.Spec.Strategy.RollingUpdate.MaxSurge, d.Spec.Strategy.RollingUpdate.MaxUnavailable = new(intstr.FromInt(0)), new(intstr.FromInt(2))
-	must(t, cluster.Client.Update(t.Context(), d))
+	noSurge.Patch(`{"spec":{"strategy":{"rollingUpdate":{"maxSurge":0,"maxUnavailable":2}}}}`)
 	replaced, rolledBack, aborted, unseen := deploy(t, 4), deploy(t, 4), deploy(t, 4), deploy(t, 4)
 	rolledBack.setImage("app:0")
 	rolledBack.await(rolledBack.runs(map[string]int{"app:0": 4}))

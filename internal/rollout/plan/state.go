@@ -135,7 +135,7 @@ func (s state) replicaSets() *replicaset.Set {
 }
 
 func (s state) deployment() *deployment.Set {
-	return &deployment.Set{Set: s.replicaSets(), Release: s.release, Listed: s.done.Listed}
+	return &deployment.Set{Set: s.replicaSets(), Release: s.release, Replicas: s.replicas, Listed: s.done.Listed}
 }
 
 func (s state) load() *capacity.Load {

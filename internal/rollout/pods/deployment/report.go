@@ -23,11 +23,11 @@ func (s *Set) Report(rollout *v1alpha1.RolloutStatus) []task.Task {
 	if d.Deleting || !slices.ContainsFunc(s.All, taken) {
 		return nil
 	}
-	action, want := task.ReportDeployment{State: s.state()}, s.count()
+	action, want := task.ReportDeployment{State: s.state(rollout)}, s.count()
 	switch reason, message := s.progressing(rollout); {
-	case action.State != inplace.Stable:
+	case action.State.Gated():
 		want.Progressing, action.Message = reason, message
-	case d.State != inplace.Stable && d.State != "" && (want.Progressing == reasonFailed || want.Progressing == inplace.ReasonPaused):
+	case d.State.Gated() && (want.Progressing == reasonFailed || want.Progressing == inplace.ReasonPaused):
 		// Kubernetes takes over, but would leave these until every pod is available.
 		want.Progressing, action.Message = reasonUpdating, "The release has ended"
 	default:
@@ -41,11 +41,14 @@ func (s *Set) Report(rollout *v1alpha1.RolloutStatus) []task.Task {
 	return s.Failed.Untried(task.New(action, "other tools go by the Deployment"))
 }
 
-func (s *Set) state() inplace.State {
+func (s *Set) state(rollout *v1alpha1.RolloutStatus) inplace.State {
+	approved, held := s.Match() == s.Stable && !s.Release.Updating(), model.Conditions(rollout.Conditions).Has(model.ConditionSizeHeld)
 	switch {
-	case s.Stable.ScaledBy != inplace.ByDeployment:
+	case s.Stable.ScaledBy != inplace.ByDeployment, held && !approved:
 		return inplace.Releasing
-	case s.Match() != s.Stable || s.Release.Updating():
+	case held:
+		return inplace.Settling
+	case !approved:
 		return inplace.Withheld
 	}
 	return inplace.Stable

@@ -14,6 +14,9 @@ import (
 // shareSize keeps the replicas of the Deployment and of its Rollout the same, whichever of them was scaled.
 func (s *Set) shareSize() []task.Task {
 	size, had := s.Spec.Replicas, s.World.Workload.Replicas
+	if 0 < size && size < had { // An HPA that is shown only some pods lowers the Rollout's replicas, and the release keeps its size.
+		size = min(max(size, s.Replicas), had)
+	}
 	switch {
 	case s.World.Rescaled():
 		return []task.Task{task.New(task.SetReplicas{To: had, PassedOn: true}, "the Deployment was scaled")}
@@ -54,10 +57,6 @@ func (s *Set) Scale(sizes pods.Sizes) ([]task.Task, progress.Wait) {
 func (s *Set) leftToKubernetes(sizes pods.Sizes, tasks []task.Task) bool {
 	replicas, stable := s.World.Workload.Replicas, s.Stable
 	if !stable.Exists() || sizes.Replicas != replicas || s.Release.Releasing() && replicas > 0 {
-		return false
-	}
-	// Evenkeel's own HPA scales the Rollout for as long as a ReplicaSet is locked, and must do so until its readings have caught up.
-	if s.Release.Conditions().Has(model.ConditionSizeHeld) {
 		return false
 	}
 	for _, size := range sizes.Each {

@@ -17,6 +17,8 @@ import (
 type Set struct {
 	*replicaset.Set
 	Release *progress.Release
+	// Replicas is the size in force.
+	Replicas int32
 	// Listed is true once the server has been asked for the ReplicaSets. Caches have only those that were taken up.
 	Listed bool
 }
