@@ -5,7 +5,6 @@ import (
 
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/inplace"
-	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/pods"
 	"evenkeel.dev/evenkeel/internal/rollout/progress"
 	"evenkeel.dev/evenkeel/internal/rollout/task"
