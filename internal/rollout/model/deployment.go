@@ -3,6 +3,7 @@ package model
 import (
 	"maps"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -28,6 +29,8 @@ type Deployment struct {
 	// MinAvailable is how many available pods make it Available.
 	MinAvailable int32
 	Status       DeploymentStatus
+	// ProgressedAt is when its Progressing condition was last updated.
+	ProgressedAt time.Time
 }
 
 // DeploymentStatus is the part of a Deployment's status that Evenkeel writes while the Deployment controller cannot.
@@ -64,7 +67,7 @@ func NewDeployment(object *appsv1.Deployment) *Workload {
 		case appsv1.DeploymentAvailable:
 			d.Status.HasMinimum = c.Status == corev1.ConditionTrue
 		case appsv1.DeploymentProgressing:
-			d.Status.Progressing = c.Reason
+			d.Status.Progressing, d.ProgressedAt = c.Reason, c.LastUpdateTime.Time
 		}
 	}
 	w.Deployment = d

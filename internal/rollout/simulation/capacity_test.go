@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -10,10 +11,32 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 )
 
-// underHPA returns a random Rollout that an HPA with a random mix of metrics has come to rest on, after check has run.
-func underHPA(seed uint64, check func(s *sim, d dice, size int32)) *sim {
+// hpaSetup says what an HPA scales, and whose it is.
+type hpaSetup int
+
+const (
+	onRollout hpaSetup = iota
+	// ownOnDeployment is Evenkeel's HPA, which scales the Rollout during a release.
+	ownOnDeployment
+	// foreignOnDeployment is one that always scales the Deployment, and measures all its pods.
+	foreignOnDeployment
+)
+
+// eitherOwn returns the setups in which the size is to stay flat.
+func eitherOwn(seed uint64) hpaSetup {
+	if inPlaceFor(seed) {
+		return ownOnDeployment
+	}
+	return onRollout
+}
+
+// underHPA returns a random workload that an HPA with a random mix of metrics has come to rest on, after check has run.
+func underHPA(seed uint64, setup hpaSetup, check func(s *sim, d dice, size int32)) *sim {
 	d := dice{rand.New(rand.NewPCG(seed, 1))}
-	spec := d.spec()
+	spec, start := d.spec(), newSim
+	if setup != onRollout {
+		spec, start = d.specByKeys(), newAnnotatedSim
+	}
 	spec.Replicas, spec.ProgressDeadlineSeconds = new(pick[int32](d, 2, 5, 10, 16)), nil
 	if canary := spec.Strategy.Canary; canary != nil {
 		// Sizes that the user spells out change what the load does to each pod, and experiments take some of it.
@@ -22,8 +45,11 @@ func underHPA(seed uint64, check func(s *sim, d dice, size int32)) *sim {
 		})
 		keepBackgroundInRange(canary)
 	}
-	s := newRandomSim(d, spec)
+	s := newRandomSim(d, spec, start)
 	metrics := pick(d, "cpu", "memory", "total", "value", "pods", "cpu+memory", "cpu+memory", "cpu+total", "memory+total", "cpu+value", "pods+memory")
+	if setup == foreignOnDeployment {
+		metrics += " foreign"
+	}
 	load, level := pick(d, 0.93, 0.97, 1, 1.05), pick(d, 0.92, 1, 1.05)
 	if strings.Contains(metrics, "+") {
 		level = pick(d, 0.5, 0.7, 0.85, 1)
@@ -46,7 +72,7 @@ func underHPA(seed uint64, check func(s *sim, d dice, size int32)) *sim {
 
 func TestFlatLoadFlatSize(t *testing.T) {
 	forSeeds(t, *seeds/8, func(seed uint64) *sim {
-		return underHPA(seed, func(s *sim, d dice, size int32) {
+		return underHPA(seed, eitherOwn(seed), func(s *sim, d dice, size int32) {
 			s.do("release 2")
 			abortAt := 3 + d.IntN(30)
 			for round := range 60 {
@@ -70,9 +96,36 @@ func TestFlatLoadFlatSize(t *testing.T) {
 	})
 }
 
+// Another's HPA counts a release's extra pods as load, and may raise replicas for them. The revisions must not follow it far.
+func TestFlatLoadUnderAnothersHPA(t *testing.T) {
+	forSeeds(t, *seeds/8, func(seed uint64) *sim {
+		return underHPA(seed, foreignOnDeployment, func(s *sim, d dice, size int32) {
+			s.play("spike 2 "+pick(d, "0", "0", "2"), "release 2")
+			abortAt := 10 + d.IntN(300)
+			for round := range 1000 {
+				s.do("wait 5s")
+				for _, rs := range s.sets {
+					fmt.Fprintln(os.Stderr, "M", seed, strings.Join(s.hpa.metrics, "+"), s.version("2").spike, size, rs.stored.SizedFor*min(1, rs.stored.Desired), s.deployment.replicas, s.rollout.Status.Phase)
+				}
+				switch status := s.rollout.Status; {
+				case round == abortAt:
+					s.do("abort")
+				case round > 2 && (status.Phase == v1alpha1.RolloutPhaseHealthy || status.Abort) && len(s.active()) == 1:
+					s.do("wait 7m")
+					fmt.Fprintln(os.Stderr, "E", seed, strings.Join(s.hpa.metrics, "+"), s.version("2").spike, size, s.deployment.replicas, s.level)
+					return
+				case len(status.PauseConditions) > 0 && d.oneIn(40):
+					s.do("promote")
+				}
+			}
+			s.require(false, "the release does not end: it is waiting for %s", s.waiting)
+		})
+	})
+}
+
 func TestRealGrowthReachesBothRevisions(t *testing.T) {
 	forSeeds(t, *seeds/8, func(seed uint64) *sim {
-		return underHPA(seed, func(s *sim, d dice, _ int32) {
+		return underHPA(seed, hpaSetup(seed%3), func(s *sim, d dice, _ int32) {
 			if !slices.ContainsFunc(s.hpa.metrics, func(m string) bool { return m != "memory" && m != "value" }) {
 				return
 			}

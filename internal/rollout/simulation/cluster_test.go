@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
 
@@ -36,6 +37,7 @@ type sim struct {
 	// analysisFault stands for a template that is missing.
 	analysisFault string
 
+	inPlace
 	autoscaling
 	controller
 	accidents
@@ -74,6 +76,12 @@ type replicaSet struct {
 	image        string
 	// pods holds when each pod was created, oldest first.
 	pods []time.Time
+
+	// listed is what this pass's listing found of one that no cache has.
+	listed *model.ReplicaSet
+	// number is the Deployment controller's revision number, and copied what it has copied from the Deployment.
+	number int64
+	copied marks
 }
 
 // available is how many pods really are, whatever status says.
@@ -108,7 +116,9 @@ func (s *sim) setOf(image string) (newest *replicaSet) {
 
 func (rs *replicaSet) update(change func(*model.ReplicaSet)) {
 	next := *rs.stored
-	change(&next)
+	if change(&next); next.ScaledBy == inplace.ByDeployment { // As model.NewReplicaSet reads it.
+		next.SizedFor = next.Desired
+	}
 	rs.stored = &next
 }
 
@@ -150,10 +160,12 @@ func (s *sim) readable(lines []string) string {
 func (s *sim) evolve() (busy bool) {
 	s.continueRestore()
 	s.undoWrites()
-	busy = s.restoring()
+	s.makeRollout()
+	busy = s.syncDeployment() || s.restoring() || s.noRollout && !s.down && s.deployment.hasKeys
 	for _, rs := range s.sets {
-		if !s.chance(s.disorder) {
+		if was := rs.stored; !s.chance(s.disorder) {
 			s.syncReplicaSet(rs)
+			busy = busy || s.deployment != nil && rs.stored != was // The Deployment controller has yet to count that.
 		}
 		st, size := rs.stored, rs.stored.Desired+rs.stored.Surge
 		busy = busy || !st.Observed || st.Pods != size || st.Available != min(size, int32(s.version(rs.image).limit))

@@ -19,8 +19,10 @@ import (
 
 // controller is the model of the reconciler. Like the real one it runs only when a cache changes or a timer fires.
 type controller struct {
-	seen    *model.Rollout
-	queued  bool
+	seen   *model.Rollout
+	queued bool
+	// down is true while no controller runs.
+	down    bool
 	wake    time.Time
 	waiting progress.Wait
 	memory  model.Memory
@@ -43,8 +45,11 @@ func (s *sim) deliver(lag float64) (behind bool) {
 	if arrives(s.seen != s.rollout) {
 		s.seen = s.rollout
 	}
+	if arrives(s.seenDeployment != s.deployment) {
+		s.seenDeployment = s.deployment
+	}
 	for _, rs := range s.sets {
-		if arrives(rs.seen != rs.stored) {
+		if !cached(rs.stored) || arrives(rs.seen != rs.stored) {
 			rs.seen = rs.stored
 		}
 	}
@@ -61,7 +66,9 @@ func (s *sim) runFor(d time.Duration) {
 	for end := s.now.Add(d); s.now.Before(end) && s.violation == nil; {
 		busy := s.evolve()
 		busy = s.deliver(s.disorder) || busy
-		if s.queued || !s.wake.IsZero() && !s.now.Before(s.wake) {
+		if s.down || s.noRollout {
+			s.wake = time.Time{}
+		} else if s.queued || !s.wake.IsZero() && !s.now.Before(s.wake) {
 			s.pass()
 			busy = true
 		}
@@ -85,6 +92,9 @@ func (s *sim) restartController() {
 
 func (s *sim) pass() {
 	s.queued, s.wake = false, time.Time{}
+	for _, rs := range s.sets {
+		rs.listed = nil
+	}
 	var w model.World
 	var done task.Outcomes
 	defer func() {
@@ -155,14 +165,21 @@ func (s *sim) wakeBy(at time.Time) {
 // observe shows the controller its caches. It learns of other controllers' ReplicaSets only once it has listed them.
 func (s *sim) observe(w *model.World, listed bool) {
 	w.Now, w.Rollout, w.AnalysisFault = s.now, s.seen, s.analysisFault
-	w.Autoscaler, w.Sample, w.WarmUp, w.Memory = s.hpa.digest(), s.sample, warmUp, s.memory
+	w.Workload = s.seenDeployment.digest(s.seen.Selector)
+	w.Autoscaler, w.Sample, w.WarmUp, w.Memory = s.digestHPA(), s.sample, warmUp, s.memory
 	w.ReplicaSets, w.Runs, w.Pods = w.ReplicaSets[:0], w.Runs[:0], nil
 	for _, rs := range s.sets {
 		found := listed && cmp.Or(s.seen.Status.StableRS, rs.seen.Hash) == rs.seen.Hash
 		if rs.seen.Owner == stranger && !found {
 			continue
 		}
-		w.ReplicaSets, s.shown[rs.seen.Hash] = append(w.ReplicaSets, rs.seen), rs.seen.Available
+		known := rs.seen
+		if !cached(known) {
+			if known = rs.listed; known == nil || known.Owner != s.seenDeployment.uid {
+				continue
+			}
+		}
+		w.ReplicaSets, s.shown[known.Hash] = append(w.ReplicaSets, known), known.Available
 		for i := 0; i < len(rs.pods) && s.seen.Restarting(s.now); i++ {
 			w.Pods = append(w.Pods, model.Pod{
 				Name: fmt.Sprintf("%s-%d", rs.stored.Name, i), UID: types.UID(rs.stored.Hash), Owner: rs.stored.UID,
@@ -196,9 +213,10 @@ func (s *sim) perform(done *task.Outcomes, tasks []task.Task) bool {
 			done.Failed = append(done.Failed, task.Failure{Action: t.Action, Cause: task.Undone, Message: "it does not stick"})
 			if s.wakeBy(undone.Until); undone.New {
 				s.note("WriteAltered: cannot %s", t.Action)
+				s.require(s.deployment == nil || s.hadPolicy, "Evenkeel and Kubernetes undo each other: cannot %s", t.Action)
 			}
 			return true
-		case s.outdated(t.Action):
+		case s.outdated(t.Action), s.conflicts(t.Action):
 			return false
 		case refusal != nil:
 			done.Failed = append(done.Failed, *refusal)
@@ -214,7 +232,10 @@ func (s *sim) perform(done *task.Outcomes, tasks []task.Task) bool {
 		}
 		if before := s.snapshot(); s.apply(done, t.Action) {
 			s.undone.Done(t.Action, s.now)
-			s.wrote(before, t.Action, t.Action.String(), t.Why)
+			s.wrote(before, t.Action, describe(t.Action), t.Why)
+			if s.noteHandBack(t.Action); s.syncDeployment() { // Kubernetes can answer one write before the next is made.
+				s.deliver(s.disorder)
+			}
 		}
 	}
 	return true

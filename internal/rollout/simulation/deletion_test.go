@@ -14,7 +14,7 @@ func TestDeletedReplicaSets(t *testing.T) {
 		d := dice{rand.New(rand.NewPCG(seed, 1))}
 		spec := d.spec()
 		spec.Replicas = new(int32(1 + d.IntN(10)))
-		s := newRandomSim(d, spec)
+		s := newRandomSim(d, spec, newSim)
 		s.do("wait 2m")
 		s.disorder = pick(d, 0, 0.2, 0.5)
 		for _, line := range []string{pick(d, "release 2", "release 2", "release 2", "kill"), pick(d, "promote", "kill"), pick(d, "abort", "abort", "kill"), pick(d, "template missing", "kill")} {

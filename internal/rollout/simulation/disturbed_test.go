@@ -39,12 +39,15 @@ func runDisturbed(seed uint64, enabled []string) *sim {
 	if d.oneIn(2) {
 		enabled = []string{pick(d, enabled...)}
 	}
-	s := newRandomSim(d, d.spec())
+	s := d.simFor(seed)
 	s.router.verifies, s.editsStrategy = d.oneIn(3), slices.Contains(enabled, "edits") || slices.Contains(enabled, "abort")
 	for _, image := range []string{"1", "2", "3", "4"} {
 		s.version(image).startsIn = pick(d, 0, time.Second, 3*time.Second, 8*time.Second)
 	}
-	disorder := pick(d, 0, 0.2, 0.5)
+	disorder, events := pick(d, 0, 0.2, 0.5), disturbances
+	if s.deployment != nil {
+		events = disturbancesInPlace
+	}
 	play := func(lines ...string) {
 		for _, line := range lines {
 			if s.disorder = disorder; line == settle {
@@ -57,9 +60,9 @@ func runDisturbed(seed uint64, enabled []string) *sim {
 	play(pick(d, "wait 1m", "wait 1m", d.wait()), "release 2")
 	for range 3 + d.IntN(10) {
 		if play(d.wait()); d.oneIn(2) {
-			play(disturbances[pick(d, enabled...)](d, s)...)
+			play(events[pick(d, enabled...)](d, s)...)
 		} else {
-			play(d.event())
+			play(d.eventIn(s)...)
 		}
 		if d.oneIn(5) {
 			play(settle)
@@ -180,7 +183,7 @@ func (s *sim) mendSpec(d dice) {
 // Under an HPA a release has sizes and conditions of its own, which must survive any change of strategy.
 func TestEditsUnderHPA(t *testing.T) {
 	forSeeds(t, *seeds/40, func(seed uint64) *sim {
-		return underHPA(seed, func(s *sim, d dice, _ int32) {
+		return underHPA(seed, onRollout, func(s *sim, d dice, _ int32) {
 			s.do("release 2")
 			for range 3 {
 				s.do("wait " + pick(d, "5s", "30s", "90s"))

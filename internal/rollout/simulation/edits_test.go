@@ -27,7 +27,9 @@ func (s *sim) edit(change func(*v1alpha1.RolloutSpec)) {
 	object := &v1alpha1.Rollout{ObjectMeta: s.rollout.ObjectMeta, Spec: s.manifest.spec, Status: s.rollout.Status}
 	object.Generation++
 	next := model.NewRollout(object)
-	next.Template = templateOf(s.image)
+	if s.deployment == nil {
+		next.Template = templateOf(s.image)
+	}
 	if field := s.manifest.garbled; field != "" {
 		var loose struct {
 			Spec map[string]any `json:"spec"`

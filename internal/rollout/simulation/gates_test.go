@@ -21,6 +21,11 @@ type approvals struct {
 	// stable is the version that was last promoted, and promoted are all that have been, oldest first.
 	stable   string
 	promoted []string
+	// lineage is promoted without those that a rollback has left. rollingBackTo is the version of the last one that users were told of.
+	lineage       []string
+	rollingBackTo string
+	// templateFailed is true if a release of the present pod template has been aborted, or has passed its deadline.
+	templateFailed bool
 	// stableHash is that of the stable version's ReplicaSet.
 	stableHash string
 	// unsaved are the stable versions since the controller last had the time to record one outside status.
@@ -183,7 +188,7 @@ func (s *sim) editedAway(a *attempt) bool {
 
 // approve raises the allowances by what the controller is about to see.
 func (s *sim) approve() {
-	status, image := &s.seen.Status, labelsOf(s.seen)["version"]
+	status, image := &s.seen.Status, s.seenImage()
 	if status.Abort && s.abortAsked != "" {
 		s.abort(s.abortAsked)
 	}
@@ -195,11 +200,14 @@ func (s *sim) approve() {
 	if image != s.current && s.replicas() == 0 || takenUp && s.fastRollback(image) {
 		s.attempt(image).allowed.raise(everything)
 	}
-	s.walk(image, s.seen.Spec.Paused || s.rewiring)
+	s.walk(image, s.paused() || s.rewiring)
 }
 
 // fastRollback reports whether a version is one that the user has said needs no second verification.
 func (s *sim) fastRollback(image string) bool {
+	if s.deployment != nil && slices.Contains(s.lineage, image) {
+		return true
+	}
 	at := slices.Index(s.promoted, image)
 	if at < 0 {
 		return false
@@ -356,10 +364,14 @@ func (s *sim) waitsAt(g gate, status *v1alpha1.RolloutStatus) bool {
 func (s *sim) checkPromotion(image string) {
 	// A stand-in for a stable revision that has been deleted becomes stable when a new template replaces it.
 	// If there is no stand-in either, the new template is all that there is.
-	succeeds := s.stableGone() && (image != labelsOf(s.seen)["version"] || image != s.current && !s.has(s.current))
+	succeeds := s.stableGone() && (image != s.seenImage() || image != s.current && !s.has(s.current))
 	approved := s.attempt(image).allowed.stable && s.aborted != image
 	s.require(s.mayBeStable(image) || approved || succeeds, "v%s is promoted without passing its gates", image)
 	s.promoted = append(slices.DeleteFunc(s.promoted, func(other string) bool { return other == image }), image)
+	for s.rollingBackTo == image && slices.Contains(s.lineage, image) && s.lineage[len(s.lineage)-1] != image {
+		s.lineage = s.lineage[:len(s.lineage)-1]
+	}
+	s.lineage, s.rollingBackTo = append(s.lineage, image), ""
 	s.stable, s.unsaved = image, append(s.unsaved, s.stable)
 	delete(s.attempts, image)
 }

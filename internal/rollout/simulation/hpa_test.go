@@ -13,6 +13,7 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/hpa"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
 
@@ -39,6 +40,8 @@ type autoscaler struct {
 	metrics []string
 	ratios  map[string]float64
 	asleep  bool
+	// foreign is true for one on a Deployment that Evenkeel did not make.
+	foreign bool
 	// lags has it read the CPU of one period earlier, for revisions whose pods are the same.
 	lags    bool
 	earlier map[*replicaSet][]float64
@@ -51,11 +54,35 @@ type wish struct {
 	at       time.Time
 }
 
-func (h *autoscaler) digest() *hpa.Autoscaler {
+// scalesDeployment reports whether the HPA's target is the Deployment. Evenkeel points its own at the Rollout while it sizes the ReplicaSets.
+func (s *sim) scalesDeployment() bool {
+	d := s.deployment
+	return d != nil && (s.hpa.foreign || d.state != inplace.Releasing && d.state != inplace.Settling && !d.move.RolloutScales())
+}
+
+// hpaTarget returns what the scale subresource of the HPA's target says.
+func (s *sim) hpaTarget() (replicas, pods int32, selector string) {
+	if s.scalesDeployment() {
+		return s.deployment.replicas, s.deployment.status.Replicas, "app=web"
+	}
+	return ptr.Deref(s.rollout.Spec.Replicas, 1), s.rollout.Status.HPAReplicas, s.rollout.Status.Selector
+}
+
+func (s *sim) setByHPA(replicas int32) {
+	if s.scalesDeployment() {
+		s.editDeployment(func(d *deployment) { d.replicas = replicas })
+	} else {
+		s.edit(func(spec *v1alpha1.RolloutSpec) { spec.Replicas = &replicas })
+	}
+}
+
+func (s *sim) digestHPA() *hpa.Autoscaler {
+	h := s.hpa
 	if h == nil {
 		return nil
 	}
 	a := &hpa.Autoscaler{Min: 1, Max: hpaMax, Asleep: h.asleep, Tolerance: hpa.DefaultTolerance}
+	a.TotalRatio, a.OnDeployment = h.ratios["total"], s.scalesDeployment()
 	for _, name := range h.metrics {
 		if kind, matters := map[string]hpa.MetricKind{"cpu": hpa.CPU, "pods": hpa.Shared, "memory": hpa.Level, "value": hpa.Level}[name]; matters {
 			a.Metrics = append(a.Metrics, hpa.Metric{Kind: kind, Ratio: h.ratios[name], Cores: podCores})
@@ -88,12 +115,16 @@ func (s *sim) cpu(rs *replicaSet) (used []float64) {
 }
 
 func (s *sim) syncHPA() (busy bool) {
-	h, current := s.hpa, ptr.Deref(s.rollout.Spec.Replicas, 1)
-	if h == nil || s.now.Before(h.due) || current == 0 || s.rollout.Status.Selector == "" {
-		return h != nil && current > 0
+	h := s.hpa
+	if h == nil {
+		return false
+	}
+	current, pods, selectorText := s.hpaTarget()
+	if s.now.Before(h.due) || current == 0 || selectorText == "" {
+		return current > 0
 	}
 	h.due, h.ratios, s.queued = s.now.Add(hpaPeriod), map[string]float64{}, true
-	selector := must(labels.Parse(s.rollout.Status.Selector))
+	selector := must(labels.Parse(selectorText))
 	var ready, starting, cpu, requests float64
 	for _, rs := range s.sets {
 		if selector.Matches(labels.Set{"app": "web", v1alpha1.LabelPodTemplateHash: rs.stored.Hash}) {
@@ -118,7 +149,7 @@ func (s *sim) syncHPA() (busy bool) {
 	for _, name := range h.metrics {
 		sum, count, unchanged := map[string]float64{"cpu": cpu, "pods": requests, "memory": s.level * ready, "value": s.level * ready}[name], ready, current
 		if name == "total" {
-			sum, count, unchanged = s.load, float64(s.rollout.Status.HPAReplicas), s.rollout.Status.HPAReplicas
+			sum, count, unchanged = s.load, float64(pods), pods
 		}
 		h.ratios[name] = sum / max(count, 1)
 		ratio := h.ratios[name]
@@ -137,7 +168,7 @@ func (s *sim) syncHPA() (busy bool) {
 	if most = min(max(most, 1), hpaMax, max(2*current, 4)); most != current {
 		s.resetRepeats()
 		s.note("the HPA sets replicas from %d to %d", current, most)
-		s.edit(func(spec *v1alpha1.RolloutSpec) { spec.Replicas = &most })
+		s.setByHPA(most)
 	}
 	return true
 }
@@ -167,7 +198,7 @@ func (s *sim) measure(want model.Probe) {
 func (s *sim) capacity(verb, subject, arg string) bool {
 	switch verb {
 	case "hpa":
-		s.hpa = &autoscaler{metrics: strings.Split(subject, "+"), lags: arg == "lagging"}
+		s.hpa = &autoscaler{metrics: strings.Split(subject, "+"), lags: arg == "lagging", foreign: arg == "foreign"}
 	case "load":
 		s.load = must(strconv.ParseFloat(subject, 64))
 	case "level":
@@ -180,7 +211,7 @@ func (s *sim) capacity(verb, subject, arg string) bool {
 		s.noMetrics = subject == "missing"
 	case "sleep":
 		s.hpa.asleep = true
-		s.command("scale", "0")
+		s.setByHPA(0)
 	case "guard":
 		s.update(func(ro *model.Rollout) { ro.Keys = annotation.Keys{"release.evenkeel.dev/" + subject: arg} })
 	default:

@@ -2,10 +2,13 @@ package simulation
 
 import (
 	"slices"
+	"strconv"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
 )
@@ -82,10 +85,26 @@ func (s *sim) wiringExists(ro *model.Rollout) bool {
 	return !slices.ContainsFunc(ro.ServiceNames(), func(name string) bool { return s.service(name) == nil })
 }
 
+// seenTemplate is the pod template that the controller sees.
+func (s *sim) seenTemplate() revision.Template {
+	if s.deployment != nil {
+		return templateOf(s.seenDeployment.image)
+	}
+	return s.seen.Template
+}
+
+func (s *sim) seenImage() string { return s.seenTemplate().Labels["version"] }
+
+// paused reports whether the controller sees that a user has paused the Rollout or its Deployment.
+func (s *sim) paused() bool {
+	d := s.seenDeployment
+	return s.seen.Spec.Paused || d != nil && d.paused && d.move == nil
+}
+
 // valid reports whether nothing is wrong with the Rollout that the controller sees.
 func (s *sim) valid() bool {
-	ro := s.seen
-	return ro.Fault.Message == "" && ro.Template.Fault == "" && ro.Selector.Selector != nil && ro.Selector.Matches(labelsOf(ro)) &&
+	ro, template := s.seen, s.seenTemplate()
+	return ro.Fault.Message == "" && template.Fault == "" && ro.Selector.Selector != nil && ro.Selector.Matches(labels.Set(template.Labels)) &&
 		s.analysisFault == "" && s.wiringExists(ro) && !rolesHidePods(ro)
 }
 
@@ -146,6 +165,9 @@ func (s *sim) lastSize() (size int32) {
 // replicas is the size that the controller has been asked for. A number that is no size leaves the last one in force.
 func (s *sim) replicas() int32 {
 	replicas := ptr.Deref(s.seen.Spec.Replicas, 1)
+	if d := s.seenDeployment; d != nil && !d.move.RolloutScales() && s.seen.Annotations[inplace.KeyReplicas] != strconv.Itoa(int(d.replicas)) {
+		replicas = d.replicas // It was scaled after its Rollout.
+	}
 	switch {
 	case replicas < 0:
 		return s.lastSize()

@@ -23,7 +23,7 @@ const (
 	refuseRoute    policy = "refuse-route"
 	refuseRun      policy = "refuse-run"
 	refuseAnnotate policy = "refuse-annotate"
-	refuseReplicas policy = "refuse-replicas" // The Rollout's own spec.replicas.
+	refuseReplicas policy = "refuse-replicas" // Those of the Rollout or the Deployment.
 
 	// These accept a write, and store something else.
 	setMinReady      policy = "set-min-ready"
@@ -55,6 +55,8 @@ var (
 // admission is the policies in force, and the count of the writes that they may provoke.
 type admission struct {
 	policies map[policy]bool
+	// hadPolicy is true once there has been any.
+	hadPolicy bool
 	// editsStrategy is true in a random run that may edit the strategy.
 	editsStrategy bool
 	// repeats counts each write since anything last happened that the controller did not cause, which was at quietSince.
@@ -66,7 +68,7 @@ type admission struct {
 func (s *sim) admit(verb, name string) bool {
 	switch known := slices.Contains(harmless, policy(name)) || slices.Contains(obstacles, policy(name)); {
 	case verb == "policy" && known:
-		s.policies[policy(name)], s.disturbed = true, true
+		s.policies[policy(name)], s.disturbed, s.hadPolicy = true, true, true
 	case verb == "lift" && known: // Nothing tells the controller of that.
 		delete(s.policies, policy(name))
 	default:
@@ -82,7 +84,7 @@ func (s *sim) obstructed() bool {
 // forbids reports whether a policy refuses an action.
 func (s *sim) forbids(action task.Action) bool {
 	switch action.(type) {
-	case task.Adopt:
+	case task.Adopt, task.TakeUp:
 		return s.policies[refuseAdopt]
 	case task.CreateReplicaSet:
 		return s.policies[refuseCreate]
@@ -90,7 +92,7 @@ func (s *sim) forbids(action task.Action) bool {
 		return s.policies[refuseRefresh]
 	case task.Record:
 		return s.policies[refuseRecord]
-	case task.Scale:
+	case task.Scale, task.HandTo:
 		return s.policies[refuseScale]
 	case task.SetRole, task.Relabel:
 		return s.policies[refuseRole]
@@ -104,7 +106,7 @@ func (s *sim) forbids(action task.Action) bool {
 		return s.policies[refuseRun]
 	case task.Annotate:
 		return s.policies[refuseAnnotate]
-	case task.SetReplicas:
+	case task.SetReplicas, task.ScaleWorkload:
 		return s.policies[refuseReplicas]
 	}
 	return false

@@ -118,7 +118,7 @@ func (s *sim) checkWrite(before map[string]figures, action task.Action) {
 		s.lastPins[pin.Service] = s.pinOf(pin.Service)
 	}
 	aborted := status.Abort && !status.PromoteFull
-	if hash := status.CurrentPodHash; aborted && hash != status.StableRS && hash == s.seen.Template.Sum.Hash(nil) && !s.stableGone() {
+	if hash := status.CurrentPodHash; aborted && hash != status.StableRS && s.images[hash] == s.seenImage() && !s.stableGone() {
 		was, is := before[hash], after[hash]
 		s.require(was.size > 0 || is.size == 0, "an aborted revision is revived")
 		s.require(is.share <= was.share || asItWas, "an aborted revision gains traffic")
@@ -173,13 +173,18 @@ func (s *sim) checkCapacity(before, after map[string]figures, pins, repins bool)
 }
 
 func (s *sim) pace() (most, least int32) {
-	canary, quarter, replicas := s.inForce.Canary, intstr.FromString("25%"), int(s.replicas())
-	surge := must(intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(canary.MaxSurge, quarter), replicas, true))
-	unavailable := must(intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(canary.MaxUnavailable, quarter), replicas, false))
+	surge, unavailable := paceOf(s.inForce.Canary.MaxSurge, s.inForce.Canary.MaxUnavailable, s.replicas())
+	return s.replicas() + surge, s.replicas() - unavailable
+}
+
+func paceOf(maxSurge, maxUnavailable *intstr.IntOrString, replicas int32) (surge, unavailable int32) {
+	quarter := intstr.FromString("25%")
+	surge = int32(must(intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(maxSurge, quarter), int(replicas), true)))
+	unavailable = int32(must(intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(maxUnavailable, quarter), int(replicas), false)))
 	if surge == 0 && unavailable == 0 {
 		unavailable = 1
 	}
-	return int32(replicas + surge), int32(replicas - unavailable)
+	return surge, unavailable
 }
 
 func total(all map[string]figures) (sum figures) {
@@ -204,7 +209,7 @@ func (s *sim) checkSwitch(spec *v1alpha1.BlueGreenStrategy, before map[string]fi
 	if !is || pin.Service != spec.ActiveService || pin.Hash == status.StableRS || status.PromoteFull || before[""].share > 0 || s.recent(pin.Hash) {
 		return
 	}
-	s.require(!s.seen.Spec.Paused, "the active Service is switched under spec.paused")
+	s.require(!s.paused(), "the active Service is switched under spec.paused")
 	s.require(ptr.Deref(spec.AutoPromotionEnabled, true) || s.approved == pin.Hash, "the active Service is switched without approval")
 	s.require(spec.PrePromotionAnalysis == nil || s.earned(model.PreRun, pin.Hash, 0), "the active Service is switched without analysis")
 }
@@ -224,7 +229,7 @@ func (s *sim) earned(kind model.RunKind, hash string, step int32) bool {
 func (s *sim) checkStatus(was, is *v1alpha1.RolloutStatus) {
 	hash := is.CurrentPodHash
 	if is.Phase == v1alpha1.RolloutPhaseHealthy {
-		s.require(s.images[hash] == s.image && hash == is.StableRS, "Healthy before the template is promoted")
+		s.require(s.images[hash] == s.seenImage() && hash == is.StableRS, "Healthy before the template is promoted")
 	}
 	if s.disturbed || hash != was.CurrentPodHash || is.CurrentStepHash != was.CurrentStepHash || was.StableRS == hash {
 		return
@@ -247,7 +252,7 @@ func (s *sim) checkStatus(was, is *v1alpha1.RolloutStatus) {
 		switch step := s.inForce.Canary.Steps[i]; {
 		case step.Pause != nil && resumed:
 			resumed = false
-		case s.seen.Spec.Paused:
+		case s.paused():
 			s.require(false, "step %d is completed under spec.paused", i)
 		case step.Pause != nil:
 			s.require(step.Pause.Duration != nil && (step.Pause.Duration.IntVal == 0 || len(was.PauseConditions) > 0 &&
@@ -262,6 +267,7 @@ func (s *sim) checkStatus(was, is *v1alpha1.RolloutStatus) {
 
 // checkScaling holds whenever the controller has had time to act, whatever state the release is in.
 func (s *sim) checkScaling() {
+	s.checkDeploymentSettled()
 	if s.stable == "" {
 		return
 	}
@@ -287,6 +293,7 @@ func (s *sim) checkScaling() {
 
 // checkEnd holds once a release has ended, by promotion or by abort.
 func (s *sim) checkEnd() {
+	s.checkDeploymentEnd()
 	status, all := &s.rollout.Status, s.snapshot()
 	for hash, f := range all {
 		if hash == status.StableRS {

@@ -58,8 +58,8 @@ func forSeeds(t *testing.T, count uint64, run func(seed uint64) *sim) {
 	workers.Wait()
 }
 
-func newRandomSim(d dice, spec v1alpha1.RolloutSpec) *sim {
-	s := newSim(spec, d.Rand)
+func newRandomSim(d dice, spec v1alpha1.RolloutSpec, start func(v1alpha1.RolloutSpec, *rand.Rand) *sim) *sim {
+	s := start(spec, d.Rand)
 	if s.silent = *oneSeed == 0; !s.silent {
 		s.transcript = []string{string(must(json.Marshal(spec)))}
 	}
@@ -67,10 +67,10 @@ func newRandomSim(d dice, spec v1alpha1.RolloutSpec) *sim {
 	return s
 }
 
-// runSeed puts a random Rollout through random events, and then has it end.
+// runSeed puts a random Rollout or Deployment through random events, and then has it end.
 func runSeed(seed uint64) *sim {
 	d := dice{rand.New(rand.NewPCG(seed, 0))}
-	s := newRandomSim(d, d.spec())
+	s := d.simFor(seed)
 	s.router.verifies = d.oneIn(3)
 	for _, image := range []string{"1", "2", "3", "4"} {
 		s.version(image).startsIn = pick(d, 0, time.Second, 3*time.Second, 20*time.Second)
@@ -79,10 +79,11 @@ func runSeed(seed uint64) *sim {
 	for range 4 + d.IntN(20) {
 		s.disorder = disorder
 		s.do(d.wait())
-		if s.do(d.event()); d.oneIn(5) {
+		if s.play(d.eventIn(s)...); d.oneIn(5) {
 			s.disorder = 0
 			s.do("wait 15m")
 			s.checkScaling()
+			d.outage(s)
 		}
 	}
 	s.disorder = 0

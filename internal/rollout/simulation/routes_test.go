@@ -46,6 +46,11 @@ func (s *sim) setService(name, hash, managedBy string) {
 	s.services = append(s.services, &model.Service{Name: name, Hash: hash, ManagedBy: managedBy})
 }
 
+func (s *sim) pin(a task.Pin) {
+	s.removeService(a.Service)
+	s.services = append(s.services, &model.Service{Name: a.Service, HashLabel: a.Label, Hash: a.Hash, ManagedBy: s.rollout.Name})
+}
+
 // pinOf returns the hash that a Service selects, or nothing if it selects every revision or does not exist.
 func (s *sim) pinOf(name string) string {
 	if service := s.service(name); service != nil {

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -11,7 +12,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -44,8 +44,6 @@ func templateOf(image string) revision.Template {
 	return digest
 }
 
-func labelsOf(ro *model.Rollout) labels.Set { return ro.Template.Labels }
-
 // newSim returns a cluster in which a Rollout with this spec has just been created, at version 1.
 func newSim(spec v1alpha1.RolloutSpec, random *rand.Rand) *sim {
 	spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}}
@@ -66,16 +64,26 @@ func newSim(spec v1alpha1.RolloutSpec, random *rand.Rand) *sim {
 	return s
 }
 
-// newScenario is newSim for a spec in YAML, with no disorder, once the first version is up.
+// newScenario is newSim for a spec in YAML, with no disorder, once the first version is up. The field deployment
+// starts it from a Deployment instead, which is annotated, plain (it has no keys yet) or new (nothing has run yet).
 func newScenario(t *testing.T, spec string) *sim {
 	t.Helper()
-	var parsed v1alpha1.RolloutSpec
+	var parsed struct {
+		v1alpha1.RolloutSpec
+		Deployment string `json:"deployment"`
+	}
 	if err := yaml.UnmarshalStrict([]byte(spec), &parsed); err != nil {
 		t.Fatal(err)
 	}
-	s := newSim(parsed, nil)
+	s := newSim(parsed.RolloutSpec, nil)
+	if parsed.Deployment != "" {
+		s = newDeploymentSim(parsed.RolloutSpec, nil, parsed.Deployment != "plain")
+	}
+	if parsed.Deployment == "new" {
+		return s
+	}
 	s.runFor(time.Minute)
-	if status := s.rollout.Status; status.Phase != v1alpha1.RolloutPhaseHealthy {
+	if status := s.rollout.Status; !s.noRollout && status.Phase != v1alpha1.RolloutPhaseHealthy {
 		t.Fatalf("the first version is %s: %s", status.Phase, status.Message)
 	}
 	s.transcript = nil
@@ -96,9 +104,19 @@ func (s *sim) do(line string) {
 	if verb != "wait" {
 		s.resetRepeats()
 	}
+	if s.noRollout && slices.Contains([]string{"abort", "retry", "promote", "promote-full", "restart", "scale-rollout"}, verb) {
+		s.note("there is no Rollout")
+		return
+	}
 	s.commanded(verb, first)
-	s.require(s.command(verb, first) || s.mishap(verb, first, second) || s.capacity(verb, first, second) ||
+	s.require(s.kubectl(verb, first) || s.command(verb, first) || s.mishap(verb, first, second) || s.capacity(verb, first, second) ||
 		s.amend(verb, first, second) || s.accident(verb, first, second) || s.admit(verb, first), "no such line: %s", line)
+}
+
+func (s *sim) play(lines ...string) {
+	for _, line := range lines {
+		s.do(line)
+	}
 }
 
 func must[T any](value T, err error) T {
@@ -115,6 +133,10 @@ func (s *sim) command(verb, arg string) bool {
 		s.runFor(must(time.ParseDuration(arg)))
 	case "explain":
 		s.note("waiting for %s", s.waiting)
+	case "get": // As kubectl shows the Deployment.
+		d := s.deployment
+		s.note("the Deployment is %s: %s, %d of %d pods updated, %d available, for %d replicas; paused: %t",
+			cmp.Or(d.state, "unmarked"), d.status.Progressing, d.status.Updated, d.status.Replicas, d.status.Available, d.replicas, d.paused)
 	case "release":
 		s.image = arg
 		s.version(arg)
@@ -205,8 +227,16 @@ func (s *sim) mishap(verb, subject, arg string) bool {
 		s.syncRoute()
 	case "delete": // A version's ReplicaSet, with its pods.
 		doomed := s.set(templateOf(subject).Sum.Hash(nil))
+		if s.deployment != nil {
+			doomed = s.setOf(subject)
+		}
 		s.sets, s.queued = slices.DeleteFunc(s.sets, func(rs *replicaSet) bool { return rs == doomed }), true
 		s.loseReplicaSet(subject)
+	case "down":
+		s.down = true
+	case "up":
+		s.down = false
+		s.restartController()
 	case "kill":
 		s.restartController()
 	default:

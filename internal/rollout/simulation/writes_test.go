@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/plan"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
@@ -37,7 +39,7 @@ func (s *sim) apply(done *task.Outcomes, action task.Action) bool {
 		s.patch(a.ReplicaSet, func(rs *model.ReplicaSet) { rs.Record = &a.Record })
 	case task.ListReplicaSets:
 		for _, rs := range s.sets {
-			rs.seen = rs.stored
+			rs.seen, rs.listed = rs.stored, rs.stored
 		}
 		done.Listed = true
 		return false
@@ -59,7 +61,7 @@ func (s *sim) apply(done *task.Outcomes, action task.Action) bool {
 		s.sets = slices.DeleteFunc(s.sets, func(rs *replicaSet) bool { return rs.stored.UID == a.ReplicaSet.UID })
 	case task.Pin:
 		if !s.policies[keepSelector] {
-			s.setService(a.Service, a.Hash, s.rollout.Name)
+			s.pin(a)
 			s.router.changed = s.now
 		}
 	case task.Route:
@@ -73,6 +75,10 @@ func (s *sim) apply(done *task.Outcomes, action task.Action) bool {
 	case task.SetReplicas:
 		if s.seen == s.rollout {
 			s.edit(func(spec *v1alpha1.RolloutSpec) { spec.Replicas = &a.To })
+			if a.PassedOn {
+				passed := labels.Set{inplace.KeyReplicas: strconv.Itoa(int(a.To))}
+				s.update(func(ro *model.Rollout) { ro.Annotations = labels.Merge(ro.Annotations, passed) })
+			}
 		}
 		s.seen = s.rollout
 	case task.StartRun:
@@ -88,7 +94,7 @@ func (s *sim) apply(done *task.Outcomes, action task.Action) bool {
 		rs.pods = rs.pods[min(1, len(rs.pods)):]
 		s.expose(rs)
 	default:
-		s.require(false, "the model has no %T", action)
+		s.require(s.applyInPlace(action), "the model has no %T", action)
 	}
 	return true
 }
@@ -106,7 +112,7 @@ func (s *sim) refusal(action task.Action) *task.Failure {
 		return refuse(s.router.broken || s.routeOf(a.Target) == nil, task.Invalid, routeMissing)
 	case task.CreateReplicaSet:
 		rs := s.set(a.Hash)
-		foreign := rs != nil && (rs.stored.Owner != s.seen.UID || rs.seen.Owner == stranger)
+		foreign := rs != nil && (rs.stored.Owner != s.owner() || rs.seen.Owner == stranger)
 		return refuse(foreign, task.NameTaken, "another ReplicaSet has the name")
 	case task.StartRun:
 		return refuse(slices.Contains(s.strayRuns, a.Name), task.NameTaken, "another run has the name")
@@ -160,9 +166,9 @@ func revisionIn(annotations map[string]string, otherwise int64) int64 {
 }
 
 func (s *sim) createReplicaSet(a task.CreateReplicaSet) {
-	image := s.seen.Template.Labels["version"]
+	image := s.seenImage()
 	object := &model.ReplicaSet{
-		Name: a.Name, UID: s.newUID(), Owner: s.rollout.UID, Created: s.now, Hash: a.Hash, Shape: templateOf(image).Shape,
+		Name: a.Name, UID: s.newUID(), Owner: s.owner(), Created: s.now, Hash: a.Hash, Shape: templateOf(image).Shape,
 		Revision: revisionIn(a.Annotations, 0), SizedFor: s.replicas(), Avoids: a.Avoid, Record: &a.Record,
 		MinReadySeconds: s.seen.Spec.MinReadySeconds,
 		Labels:          model.NewLabels(labels.Merge(templateOf(image).Labels, labels.Set{v1alpha1.LabelPodTemplateHash: a.Hash})),
@@ -170,10 +176,22 @@ func (s *sim) createReplicaSet(a task.CreateReplicaSet) {
 	if a.Role != nil {
 		object.Role = &revision.Role{Metadata: *a.Role}
 	}
+	if s.deployment != nil {
+		object.Native, object.Sum, object.ScaledBy = true, templateOf(image).Sum, inplace.ByEvenkeel
+		object.DeploymentSizedFor = int32(must(strconv.Atoi(inplace.LockedReplicas)))
+	}
 	s.mutate(object, 0)
 	s.images[a.Hash] = image
 	s.require(s.set(a.Hash) == nil, "%s is created twice", a.Name)
-	s.sets = append(s.sets, &replicaSet{stored: object, seen: object, image: image})
+	s.sets = append(s.sets, &replicaSet{stored: object, seen: object, image: image, number: object.Revision})
+}
+
+// owner is the controller that new ReplicaSets get.
+func (s *sim) owner() types.UID {
+	if s.deployment != nil {
+		return s.seenDeployment.uid
+	}
+	return s.seen.UID
 }
 
 func (s *sim) startRun(a task.StartRun) {
@@ -201,12 +219,16 @@ func (s *sim) record(next plan.Plan) {
 	s.writes++
 	for _, event := range next.Events {
 		s.note("%s: %s", event.Reason, event.Message)
+		if event.Reason == inplace.ReasonRollingBack {
+			s.rollingBackTo = s.images[next.Status.CurrentPodHash]
+		}
 	}
 	if next.Status.Phase != before.Phase {
 		s.note("phase %s", next.Status.Phase)
 	}
 	s.checkStatus(&before, &next.Status)
 	s.checkRecord(&next.Status)
+	s.noteFailure(&next.Status)
 	s.checkRepeats(statusWrite)
 }
 

@@ -49,6 +49,8 @@ type ReportDeployment struct {
 	Status *model.DeploymentStatus
 	// Message is that of the Progressing condition.
 	Message string
+	// RestartDeadline writes that condition even if its reason stays, because Kubernetes' progress deadline counts from then.
+	RestartDeadline bool
 }
 
 func (a TakeUp) String() string       { return "take up " + a.subject() }
@@ -132,7 +134,7 @@ func (a ReportDeployment) Conditions(recorded model.DeploymentStatus, now metav1
 	} else if !has && recorded.HasMinimum {
 		add(appsv1.DeploymentAvailable, false, "MinimumReplicasUnavailable", "Deployment does not have minimum availability.")
 	}
-	if reason := a.Status.Progressing; reason != recorded.Progressing {
+	if reason := a.Status.Progressing; reason != recorded.Progressing || a.RestartDeadline {
 		add(appsv1.DeploymentProgressing, reason != v1alpha1.ReasonProgressDeadlineExceeded, reason, a.Message)
 	}
 	return changed

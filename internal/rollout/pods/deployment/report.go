@@ -13,6 +13,7 @@ import (
 // and Flux know only one way for a Deployment to fail, so an abort has the reason of a deadline.
 const (
 	reasonUpdating = v1alpha1.ReasonReplicaSetUpdated
+	reasonComplete = v1alpha1.ReasonNewReplicaSetAvailable
 	reasonFailed   = v1alpha1.ReasonProgressDeadlineExceeded
 )
 
@@ -39,6 +40,21 @@ func (s *Set) Report(rollout *v1alpha1.RolloutStatus) []task.Task {
 		return nil
 	}
 	return s.Failed.Untried(task.New(action, "other tools go by the Deployment"))
+}
+
+// restartDeadline comes before the write that leaves no locked ReplicaSet with pods, after which Kubernetes runs its progress
+// deadline again. It counts from the last update of the Progressing condition. After an hour's analysis, it would
+// call the Deployment failed for as long as one old pod is still counted, and Helm would roll a good release back.
+func (s *Set) restartDeadline() []task.Task {
+	d := s.deployment()
+	runs := d.Status.Progressing != reasonComplete && d.Status.Progressing != reasonFailed && !d.Paused
+	if !runs || s.World.Now.Sub(d.ProgressedAt) < s.Spec.Rollout.ProgressDeadline()/2 {
+		return nil
+	}
+	status := d.Status
+	status.Progressing = reasonUpdating
+	action := task.ReportDeployment{State: d.State, Status: &status, Message: "Kubernetes takes over from Evenkeel", RestartDeadline: true}
+	return s.Failed.Untried(task.New(action, "Kubernetes' progress deadline is about to run again"))
 }
 
 func (s *Set) state(rollout *v1alpha1.RolloutStatus) inplace.State {
@@ -70,12 +86,14 @@ func (s *Set) count() model.DeploymentStatus {
 }
 
 // progressing returns the reason and the message of the Progressing condition. It leaves the reason as it is where
-// Kubernetes still writes one: without a ReplicaSet for the pod template, without pods, and while paused.
+// Kubernetes still writes one: without a ReplicaSet for the pod template, without pods, while paused,
+// and once it has found the stable revision complete.
 func (s *Set) progressing(rollout *v1alpha1.RolloutStatus) (reason, message string) {
 	d, ofRollout := s.deployment(), model.Conditions(rollout.Conditions).Get(v1alpha1.ConditionProgressing)
 	idle := s.World.Workload.Replicas == 0 && !slices.ContainsFunc(s.All, active)
 	switch {
 	case !s.Match().Exists() || idle:
+	case s.Match() == s.Stable && d.Status.Progressing == reasonComplete:
 	case s.Match() == s.Next && (rollout.Abort || ofRollout.Reason == v1alpha1.ReasonProgressDeadlineExceeded):
 		return reasonFailed, ofRollout.Message
 	case d.Paused && d.Status.Progressing != reasonFailed:

@@ -30,6 +30,10 @@ func (s *Set) shareSize() []task.Task {
 // stable one is unlocked once Kubernetes would give it the same size as the plan does.
 func (s *Set) Scale(sizes pods.Sizes) ([]task.Task, progress.Wait) {
 	tasks, wait := s.Set.Scale(sizes)
+	tasks = slices.DeleteFunc(tasks, func(t task.Task) bool {
+		rs := t.Action.(task.Scale).ReplicaSet
+		return rs.Native && !taken(rs) // Nothing keeps Kubernetes from undoing its size.
+	})
 	alone := s.leftToKubernetes(sizes, tasks)
 	var locks []task.Task
 	for _, rs := range s.All {
@@ -41,6 +45,8 @@ func (s *Set) Scale(sizes pods.Sizes) ([]task.Task, progress.Wait) {
 	case len(locks) > 0:
 		// Beside an unlocked ReplicaSet, Kubernetes would undo each size.
 		return s.Failed.Untried(locks...), progress.Wait{For: progress.ForSizes}
+	case sizes.Replicas == 0 && len(tasks) > 0 && s.Stable.ScaledBy == inplace.ByEvenkeel:
+		return append(s.restartDeadline(), tasks...), wait
 	case !alone:
 		return tasks, wait
 	case s.Stable.ScaledBy == inplace.ByDeployment:
@@ -48,7 +54,11 @@ func (s *Set) Scale(sizes pods.Sizes) ([]task.Task, progress.Wait) {
 	case len(tasks) > 0 || s.Stable.Desired != s.World.Workload.Replicas || !taken(s.Stable):
 		return tasks, wait
 	}
-	return s.Failed.Untried(task.New(task.HandTo{ReplicaSet: s.Stable, Scaler: inplace.ByDeployment}, "it serves alone")), wait
+	unlock := s.Failed.Untried(task.New(task.HandTo{ReplicaSet: s.Stable, Scaler: inplace.ByDeployment}, "it serves alone"))
+	if len(unlock) == 0 {
+		return nil, wait
+	}
+	return append(s.restartDeadline(), unlock...), wait
 }
 
 // leftToKubernetes reports whether only the stable revision is to have pods, as many as

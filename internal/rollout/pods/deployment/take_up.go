@@ -86,8 +86,10 @@ func (s *Set) servesAlone() *model.ReplicaSet {
 }
 
 // Awaited also waits for Kubernetes to make the first revision, or to finish a rolling update of its own.
+// And it waits for a take-up that has failed: with no stable revision yet, the ReplicaSet that serves would count as replaced.
 func (s *Set) Awaited() progress.Pending {
-	if s.rolling() || len(s.All) == 0 && s.kubernetesCreates() && s.Spec.Recorded().StableRS == "" {
+	unfinished := len(s.All) == 0 && s.kubernetesCreates() || s.untaken() && s.World.Ungated == ""
+	if s.rolling() || unfinished && s.Spec.Recorded().StableRS == "" {
 		return progress.Pending{Wait: progress.Wait{For: progress.ForDeployment}}
 	}
 	return s.Set.Awaited()
