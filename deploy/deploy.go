@@ -25,7 +25,7 @@ type Release struct {
 	Values []string
 }
 
-// Render returns what "helm template" would print, but for the CRDs and the order of the objects.
+// Render returns what "helm template" would print, but for the CRDs, the uninstall hook and the order of the objects.
 func (r Release) Render() (string, error) {
 	values, err := loadValues(r.Values)
 	if err != nil {

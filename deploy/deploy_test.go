@@ -66,7 +66,7 @@ func TestRendersAsHelmDoes(t *testing.T) {
 			t.Fatalf("%s: %v", name, err)
 		}
 		var complaint bytes.Buffer
-		cmd := exec.Command(helm, "template", "prod", filepath.Join(".", "evenkeel"), "--namespace=platform", "--kube-version=1.37.0", "--set=crds=never", "--values=-")
+		cmd := exec.Command(helm, "template", "prod", filepath.Join(".", "evenkeel"), "--namespace=platform", "--kube-version=1.37.0", "--set=crds=never", "--no-hooks", "--values=-")
 		cmd.Stdin, cmd.Stderr = strings.NewReader(values), &complaint
 		helms, err := cmd.Output()
 		if err != nil {

@@ -81,6 +81,12 @@ webhooks:
   # Keep the live replica count when a manifest is applied again.
   replicaGuard: true
 
+# helm uninstall first runs "evenkeel hand-back", and fails if that does.
+handBack:
+  enabled: true
+  # What becomes of a pod template that has not passed its steps: refuse, undo or promote.
+  unapproved: refuse
+
 # The TLS port for the metrics API and the webhooks.
 serving:
   port: 9443

@@ -101,6 +101,7 @@ func newRoot(program string) *cobra.Command {
 		newTerminate(connection),
 		newWait(connection),
 		newPreflight(connection),
+		newHandBack(connection),
 	)
 	return root
 }

@@ -80,3 +80,41 @@ metadata:
   labels:
     {{- include "evenkeel.labels" $root | nindent 4 }}
 {{- end }}
+
+{{/* What the pods of the controller and of the uninstall hook have in common. */}}
+{{- define "evenkeel.pod" -}}
+serviceAccountName: {{ include "evenkeel.serviceAccount" . }}
+securityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+  {{- with .Values.podSecurityContext }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- with .Values.priorityClassName }}
+priorityClassName: {{ quote . }}
+{{- end }}
+{{- range $field := list "imagePullSecrets" "nodeSelector" "affinity" "tolerations" }}
+{{- with index $.Values $field }}
+{{ $field }}:
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* And what their containers have in common. */}}
+{{- define "evenkeel.container" -}}
+{{- with .Values.image -}}
+{{- if .digest -}}
+image: {{ printf "%s@%s" .repository .digest | quote }}
+{{- else -}}
+image: {{ printf "%s:%v" .repository (.tag | default $.Chart.AppVersion) | quote }}
+{{- end }}
+imagePullPolicy: {{ .pullPolicy }}
+{{- end }}
+resources:
+  {{- toYaml .Values.resources | nindent 2 }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+{{- end }}

@@ -21,23 +21,10 @@ spec:
         {{- toYaml . | nindent 8 }}
         {{- end }}
     spec:
-      serviceAccountName: {{ include "evenkeel.serviceAccount" . }}
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile: {type: RuntimeDefault}
-        {{- with .Values.podSecurityContext }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
+      {{- include "evenkeel.pod" . | nindent 6 }}
       containers:
         - name: controller
-          {{- with .Values.image }}
-          {{- if .digest }}
-          image: {{ printf "%s@%s" .repository .digest | quote }}
-          {{- else }}
-          image: {{ printf "%s:%v" .repository (.tag | default $.Chart.AppVersion) | quote }}
-          {{- end }}
-          imagePullPolicy: {{ .pullPolicy }}
-          {{- end }}
+          {{- include "evenkeel.container" . | nindent 10 }}
           args:
             - controller
             - --name={{ $name }}
@@ -101,12 +88,6 @@ spec:
             # The API server keeps sending to a pod for a moment after it is told to stop.
             preStop:
               sleep: {seconds: 3}
-          resources:
-            {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
           volumeMounts:
             {{- if .Values.prometheus.sources }}
             - {name: prometheus, mountPath: /etc/evenkeel/prometheus, readOnly: true}
@@ -136,12 +117,3 @@ spec:
           labelSelector:
             matchLabels:
               {{- include "evenkeel.selector" . | nindent 14 }}
-      {{- with .Values.priorityClassName }}
-      priorityClassName: {{ quote . }}
-      {{- end }}
-      {{- range $field := list "imagePullSecrets" "nodeSelector" "affinity" "tolerations" }}
-      {{- with index $.Values $field }}
-      {{ $field }}:
-        {{- toYaml . | nindent 8 }}
-      {{- end }}
-      {{- end }}

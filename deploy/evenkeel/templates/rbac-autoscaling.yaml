@@ -3,7 +3,7 @@
 rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
-    verbs: [list, watch, create, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
   {{- template "evenkeel.scalable" (list "apps" (list "deployments" "statefulsets")) }}
   {{- template "evenkeel.scalable" (list "argoproj.io" (list "rollouts")) }}
   {{- if .Values.autoscaling.replicaSets }}

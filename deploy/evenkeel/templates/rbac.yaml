@@ -79,6 +79,12 @@ rules:
     resources: [services]
     resourceNames: [{{ $name }}]
     verbs: [get]
+  {{- if .Values.handBack.enabled }}
+  # The uninstall hook finds the controller, and stops it.
+  - {apiGroups: [apps], resources: [deployments], verbs: [list]}
+  - {apiGroups: [apps], resources: [deployments/scale], resourceNames: [{{ $name }}], verbs: [patch]}
+  - {apiGroups: [""], resources: [pods], verbs: [list]}
+  {{- end }}
   {{- if not .Values.serving.certManager.enabled }}
   - apiGroups: [""]
     resources: [secrets]

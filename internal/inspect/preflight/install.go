@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -37,19 +35,11 @@ func (in *install) sources() annotation.Sources {
 
 // installOf reads the controller's flags from its Deployment. It returns nil for any other Deployment.
 func installOf(d *appsv1.Deployment) *install {
-	for _, container := range d.Spec.Template.Spec.Containers {
-		if !slices.Contains(container.Args, "controller") || !strings.Contains(d.Name+d.Labels["app.kubernetes.io/name"]+container.Image, "evenkeel") {
-			continue
-		}
-		in, flags := &install{account: d.Spec.Template.Spec.ServiceAccountName}, pflag.NewFlagSet("", pflag.ContinueOnError)
-		in.AddFlags(flags)
-		flags.SetOutput(io.Discard)
-		flags.ParseErrorsAllowlist.UnknownFlags = true
-		_ = flags.Parse(container.Args) // A flag of another version keeps its default.
-		in.Namespace = d.Namespace
-		return in
+	options := operator.OptionsOf(d)
+	if options == nil {
+		return nil
 	}
-	return nil
+	return &install{Options: *options, account: d.Spec.Template.Spec.ServiceAccountName}
 }
 
 // planned renders the chart.

@@ -48,6 +48,22 @@ func (e *Engine) Release(ctx context.Context, rollout kube.Key) error {
 	return err
 }
 
+// GiveBack is Release for a caller that has made sure that no controller runs and that the stable revision
+// can carry all traffic. It looks at every router's objects that it may watch, and reports whether any had been changed.
+func (e *Engine) GiveBack(ctx context.Context, rollout kube.Key) (changed bool, _ error) {
+	for _, kind := range plan.Kinds {
+		if _, err := e.watches.ready(ctx, kind); err != nil && !isProblem(err) {
+			return false, err
+		}
+	}
+	recorded := e.watches.recorded(rollout)
+	if len(recorded) == 0 {
+		return false, nil
+	}
+	defer e.forget(rollout)
+	return true, e.open(ctx, rollout).putAllBack(recorded)
+}
+
 func (e *Engine) forget(rollout kube.Key) {
 	e.watches.keepOnly(rollout, nil)
 	e.mu.Lock()
@@ -59,6 +75,10 @@ func (p *pass) release(recorded []traffic.Ref) error {
 	if keep, err := p.routesInUse(recorded); keep || err != nil {
 		return err
 	}
+	return p.putAllBack(recorded)
+}
+
+func (p *pass) putAllBack(recorded []traffic.Ref) error {
 	changes, err := plan.Undo(plan.World{Objects: p, Recorded: recorded}, p.rollout, "")
 	if err != nil {
 		return err
