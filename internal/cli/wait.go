@@ -18,10 +18,11 @@ type waitCommand struct {
 	output  format
 	timeout time.Duration
 	image   string
+	until   goal
 }
 
 func newWait(connection *connection) *cobra.Command {
-	c := &waitCommand{selection: selection{connection: connection}}
+	c := &waitCommand{selection: selection{connection: connection}, until: untilHealthy}
 	cmd := &cobra.Command{
 		Use:   "wait NAME...",
 		Short: "Follow a release to its end, for a pipeline",
@@ -29,16 +30,26 @@ func newWait(connection *connection) *cobra.Command {
 
 The exit status is 0 once the present pod template is promoted and healthy. It is 1,
 with the cause, if the release is aborted, stalls, is invalid or is replaced by a
-newer one, or if the time runs out. A status left by an earlier release never counts.`,
+newer one, or if the time runs out. A status left by an earlier release never counts.
+
+With --until paused it is 0 once the release stands at a pause, with that step's pods
+and traffic in place, and 1 if the release ends without one.
+
+On a Deployment or a StatefulSet with no release, it waits for Kubernetes' own update.`,
 		Example: `  kubectl apply -f web.yaml && evenkeel wait deployment/web --timeout 20m
-  evenkeel wait web --image registry.example/web:1.3   # while a GitOps tool applies it`,
-		ValidArgsFunction: c.complete(true),
+  evenkeel wait web --image registry.example/web:1.3   # while a GitOps tool applies it
+  evenkeel wait web --until paused && ./test-canary && evenkeel promote web`,
+		ValidArgsFunction: c.complete(false),
 		RunE:              talking(c.run),
 	}
 	c.bind(cmd)
 	c.output.bind(cmd)
 	cmd.Flags().DurationVar(&c.timeout, "timeout", 0, "give up after this long, such as 20m (default: never)")
 	cmd.Flags().StringVar(&c.image, "image", "", "first wait until the pod template has this image")
+	cmd.Flags().Var(&c.until, "until", "healthy, or paused to stop at the release's next pause")
+	// Registering fails only for a flag that is missing or has a function.
+	_ = cmd.RegisterFlagCompletionFunc("until",
+		cobra.FixedCompletions([]string{string(untilHealthy), string(untilPaused)}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
@@ -92,10 +103,10 @@ func (c *waitCommand) begin(cmd *cobra.Command, args []string) (sc *workloads, w
 	if sc, err = c.open(cmd.Context()); err != nil {
 		return nil, nil, err
 	}
-	if !sc.hasCRDs {
+	if !sc.hasCRDs && selector != nil {
 		return nil, nil, errNoCRDs
 	}
-	add := func(id view.ID) { waits = append(waits, &releaseWait{id: id, image: c.image}) }
+	add := func(id view.ID) { waits = append(waits, &releaseWait{id: id, image: c.image, until: c.until}) }
 	for _, ref := range refs {
 		id, err := sc.resolve(cmd, ref)
 		if err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,8 +17,11 @@ import (
 type releaseWait struct {
 	id    view.ID
 	image string
+	until goal
 	// revision is the one that is waited for, once that is known.
 	revision int64
+	// template takes its place for a workload with no release.
+	template string
 	last     view.Summary
 	done     bool
 	// state is how things have stood since stateAt, and said is the last state printed.
@@ -45,26 +49,37 @@ func (v *releaseWait) look(ctx context.Context, sc *workloads, out io.Writer, el
 	if outage := sc.Err(); outage != nil {
 		return say(advise(outage).Error(), false)
 	}
-	summary, found := sc.Summary(v.id)
+	var text string
+	var err error
+	update, plain := sc.Update(v.id)
+	summary, _ := sc.Summary(v.id)
 	switch {
 	case !sc.Exists(v.id):
 		return errors.New("it was deleted")
-	case !found || summary.Release == nil:
+	case update != nil && v.until == untilPaused:
+		return errors.New("it has no release, so it never pauses; annotate it with release.evenkeel.dev/steps")
+	case update != nil:
+		v.last = plain
+		text, err = v.judgeUpdate(update)
+	case !sc.hasCRDs:
+		return errNoCRDs
+	case summary.Release == nil:
 		return noRelease(sc)
+	default:
+		v.last = summary
+		text, err = v.judge(summary.Release)
 	}
-	v.last = summary
-	text, err := v.judge(summary.Release)
 	if err != nil {
 		return fmt.Errorf("%w%s", err, trouble(ctx, sc, v.id))
 	}
-	return say(text, summary.Release.Momentary)
+	return say(text, v.last.Release != nil && v.last.Release.Momentary && !v.done)
 }
 
 func noRelease(sc *workloads) error {
 	if gaps := sc.Gaps(); len(gaps) > 0 {
 		return fmt.Errorf("its release cannot be seen. %s Ask an administrator for that right", gaps[0])
 	}
-	return errors.New("it has no release to wait for; annotate it with release.evenkeel.dev/steps, or use kubectl rollout status")
+	return errors.New("it has no release to wait for; name a Rollout, or see why with evenkeel explain")
 }
 
 func (v *releaseWait) judge(r *view.Release) (string, error) {
@@ -76,22 +91,48 @@ func (v *releaseWait) judge(r *view.Release) (string, error) {
 	case !r.Current:
 		return "waiting for " + r.Waiting, nil
 	case v.revision != 0 && v.revision != r.Revision:
-		return "", fmt.Errorf("revision %d was replaced by revision %d before it was healthy", v.revision, r.Revision)
+		return "", fmt.Errorf("revision %d was replaced by revision %d before it was %s", v.revision, r.Revision, v.until)
 	}
 	v.revision = r.Revision
 	text := fmt.Sprintf("revision %d", r.Revision)
 	switch {
+	case v.until == untilPaused && !r.Updating:
+		return "", errors.New(text + " is promoted, so there is no pause to wait for")
 	case r.Phase == string(view.Healthy):
 		v.done = true
 		return text + " is healthy", nil
 	case r.Step > 0:
-		text += fmt.Sprintf(" is at step %d of %d with %d%% of the traffic, waiting for ", r.Step, r.Steps, r.Weight)
+		text += fmt.Sprintf(" is at step %d of %d with %d%% of the traffic", r.Step, r.Steps, r.Weight)
 	case r.Updating:
-		text += fmt.Sprintf(" has %d%% of the traffic, waiting for ", r.Weight)
+		text += fmt.Sprintf(" has %d%% of the traffic", r.Weight)
 	default:
-		text += " is promoted, waiting for "
+		text += " is promoted"
 	}
-	return text + r.Waiting, nil
+	switch {
+	case v.until != untilPaused || r.Standstill == nil:
+		return text + ", waiting for " + r.Waiting, nil
+	case r.Standstill.Lacks != "":
+		return text + ", waiting for " + r.Standstill.Lacks, nil
+	}
+	v.done = true
+	return text + ", and is paused", nil
+}
+
+// judgeUpdate is judge for a workload whose pods Kubernetes replaces by itself.
+func (v *releaseWait) judgeUpdate(u *view.Update) (string, error) {
+	switch {
+	case v.template == "" && v.image != "" && !slices.Contains(u.Images, v.image):
+		return "waiting for its pod template to get the image " + v.image, nil
+	case v.template != "" && u.Revision != "" && u.Revision != v.template:
+		return "", errors.New("its pod template was replaced by another before its update was complete")
+	case u.Failure != "":
+		return "", errors.New(u.Failure)
+	case u.Waiting == "":
+		v.done = true
+		return "its update is complete", nil
+	}
+	v.template = cmp.Or(v.template, u.Revision)
+	return "waiting for " + u.Waiting, nil
 }
 
 // trouble adds to a failure what is wrong with a pod, or what keeps a Deployment from getting its Rollout.
@@ -99,7 +140,7 @@ func trouble(ctx context.Context, sc *workloads, id view.ID) string {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	detail, err := sc.Detail(ctx, id)
-	if err != nil || detail.Release == nil {
+	if err != nil {
 		return ""
 	}
 	for _, revision := range detail.Revisions {
@@ -108,6 +149,9 @@ func trouble(ctx context.Context, sc *workloads, id view.ID) string {
 				return strings.TrimSuffix(fmt.Sprintf("; pod %s is failing with %s: %s", pod.Name, pod.Status, pod.Message), ": ")
 			}
 		}
+	}
+	if detail.Release == nil {
+		return ""
 	}
 	if last := detail.Explanation[len(detail.Explanation)-1]; last.Warning && !detail.Release.Current && detail.Release.Failure == "" {
 		return ". " + last.Text

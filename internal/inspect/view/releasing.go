@@ -79,6 +79,7 @@ func newReleasing(f *facts) *releasing {
 	r.Waiting, r.Since = r.awaits()
 	r.Momentary = r.Current && s.Phase == v1alpha1.RolloutPhaseProgressing &&
 		(r.plan.Wait.For == progress.ForController || r.plan.Wait.For == progress.Nothing)
+	r.Standstill = r.standstill()
 	r.Actions, r.Images = r.actions(), imagesOf(cmp.Or(f.lender, f.self).containers)
 	if v := r.judge(); v.state == Degraded {
 		r.Failure = v.headline

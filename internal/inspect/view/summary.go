@@ -115,8 +115,16 @@ type Release struct {
 	Since   time.Time `json:"since,omitzero"`
 	// Momentary is true if it waits only for the controller's own next writes, which usually take a moment.
 	Momentary bool `json:"-"`
+	// Standstill is set at a pause of the strategy.
+	Standstill *Standstill `json:"-"`
 	// Actions are those that would do something now.
 	Actions []Action `json:"actions,omitempty"`
+}
+
+// Standstill is a release that has come to a pause step, or to the pause before a blue-green promotion.
+type Standstill struct {
+	// Lacks completes "waiting for". It is empty once the pods and the traffic of that step are in place.
+	Lacks string
 }
 
 // Action is a command that moves a release.

@@ -29,8 +29,10 @@ type object struct {
 	replicas *int32
 	ready    int32
 	// updating is true while the kind's own controller replaces pods. stalled says why it cannot.
-	updating   bool
-	stalled    string
+	updating bool
+	stalled  string
+	// update is set for a Deployment and a StatefulSet.
+	update     *Update
 	selector   string
 	containers []Container
 	// lends is set for the kinds that a workloadRef can name, and rollout for a Rollout.
@@ -56,12 +58,13 @@ func trimDeployment(d *appsv1.Deployment) *object {
 			o.stalled = c.Message
 		}
 	}
+	o.update = deploymentUpdate(d, o.stalled != "")
 	return o
 }
 
 func trimStatefulSet(s *appsv1.StatefulSet) *object {
 	o := newObject("apps/v1", "StatefulSet", &s.ObjectMeta, s.Spec.Selector, &s.Spec.Template)
-	o.replicas, o.ready = s.Spec.Replicas, s.Status.ReadyReplicas
+	o.replicas, o.ready, o.update = s.Spec.Replicas, s.Status.ReadyReplicas, statefulSetUpdate(s)
 	o.updating = s.Status.CurrentRevision != s.Status.UpdateRevision && s.Status.UpdatedReplicas < s.Status.Replicas
 	return o
 }
@@ -153,7 +156,7 @@ func trimReplicaSet(r *appsv1.ReplicaSet) *replicaSet {
 	switch rs.parent.GroupKind() {
 	case kindDeployment:
 		rs.Hash = r.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
-		rs.Revision, _ = strconv.ParseInt(r.Annotations["deployment.kubernetes.io/revision"], 10, 64) // Unreadable is none.
+		rs.Revision, _ = strconv.ParseInt(r.Annotations[deploymentRevision], 10, 64) // Unreadable is none.
 	case schema.GroupKind{}:
 		rs.bare = newObject("apps/v1", kindReplicaSet.Kind, &r.ObjectMeta, r.Spec.Selector, &r.Spec.Template)
 		rs.bare.replicas, rs.bare.ready = r.Spec.Replicas, r.Status.ReadyReplicas
