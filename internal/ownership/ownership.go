@@ -87,8 +87,8 @@ func isRecord(key string) bool {
 }
 
 // ScaleInTheWay reports whether a write to the scale subresource owns the replica count, and is to give it up:
-// anyone's in a Helm release, and otherwise only Evenkeel's. Argo CD and Flux force their applies, and Argo CD
-// can be told to ignore what the HPA controller owns, so outside Helm that ownership is left as it is.
+// anyone's in a Helm release, and otherwise only Evenkeel's. Outside Helm the HPA controller stays the owner,
+// since a GitOps tool may have been told to ignore the fields that it owns.
 func ScaleInTheWay(object metav1.Object) bool {
 	return slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 		return IsScaling(entry) && (InHelmRelease(object) || entry.Manager == Manager && applied(object))
