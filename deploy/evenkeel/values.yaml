@@ -78,7 +78,7 @@ webhooks:
   # What kubectl apply does with a faulty annotation: warn, deny or ignore.
   # A faulty Rollout or analysis template gets a warning, unless this is ignore.
   faults: warn
-  # Keep the live replica count when a manifest is applied again.
+  # Keep the live replica count when a manifest is applied again, and let Helm 4 upgrade what the HPA has scaled.
   replicaGuard: true
 
 # The TLS port for the metrics API and the webhooks.
