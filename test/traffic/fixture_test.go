@@ -90,7 +90,11 @@ func (f *fixture) pass(want traffic.Routing) (traffic.Result, []string, error) {
 			f.t.Errorf("one pass sent %s twice", write)
 		}
 	}
-	return result, writes, err
+	// The patch that gives up the fields of an update counts as part of that write.
+	return result, slices.DeleteFunc(slices.Clone(writes), func(write string) bool {
+		path, isPatch := strings.CutPrefix(write, http.MethodPatch)
+		return isPatch && slices.Contains(writes, http.MethodPut+path)
+	}), err
 }
 
 // route runs passes until one has nothing to do.
