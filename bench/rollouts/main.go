@@ -1,5 +1,5 @@
 // Command rollouts measures what a fleet of Rollouts costs on the sandbox: for
-// Evenkeel and, given its controller, for Argo Rollouts.
+// Evenkeel and, given its controller, for Argo Rollouts. It also measures annotated Deployments.
 package main
 
 import (
@@ -15,11 +15,11 @@ import (
 
 var (
 	argo      = flag.String("argo", os.Getenv("ARGO_CONTROLLER"), "path of Argo Rollouts' controller, to measure beside Evenkeel")
-	fleetSize = flag.Int("rollouts", 1000, "Rollouts in the fleet")
+	fleetSize = flag.Int("rollouts", 1000, "Rollouts, or annotated Deployments, in the fleet")
 	unrelated = flag.Int("unrelated", 10000, "unrelated Pods, Services, ReplicaSets and Secrets, of each")
 	atOnce    = flag.Int("releases", 100, "releases at once")
 	rest      = flag.Duration("rest", 45*time.Second, "how long to watch a controller at rest")
-	only      = measure.Only("the parts to run; the last two include fleet", "releases", "fleet", "unrelated", "tenfold")
+	only      = measure.Only("the parts to run; the last two include fleet", "deployments", "releases", "fleet", "unrelated", "tenfold")
 )
 
 func main() { measure.Main(run) }
@@ -31,6 +31,11 @@ func run(ctx context.Context) error {
 		}
 	}
 	report := &measure.Report{}
+	if only.Any("deployments") {
+		if err := onStage(ctx, report, (*stage).measureDeployments, "deployment"); err != nil {
+			return err
+		}
+	}
 	if only.Any("releases") {
 		if err := onStage(ctx, report, (*stage).compareReleases); err != nil {
 			return err
@@ -51,9 +56,10 @@ type stage struct {
 	report     *measure.Report
 }
 
-func onStage(ctx context.Context, report *measure.Report, play func(*stage, context.Context) error) error {
+func onStage(ctx context.Context, report *measure.Report, play func(*stage, context.Context) error, moreControllers ...string) error {
 	cluster, err := harness.Start(harness.Options{
-		CRDs: []string{harness.RolloutCRDs()}, Controllers: []string{"replicaset", "endpointslice", "serviceaccount"}, NoMetrics: true, NoPrometheus: true,
+		CRDs: []string{harness.RolloutCRDs()}, NoMetrics: true, NoPrometheus: true,
+		Controllers: append([]string{"replicaset", "endpointslice", "serviceaccount"}, moreControllers...),
 	})
 	if err != nil {
 		return err
