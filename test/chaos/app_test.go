@@ -142,17 +142,19 @@ func (a *app) setVersion(version int) {
 }
 
 // release returns once the operator has taken up a new version.
-func (a *app) release() {
+func (a *app) release() { a.releaseBy(a.setVersion) }
+
+func (a *app) releaseBy(setVersion func(int)) {
 	a.newest++
 	a.allow(a.newest, a.gate)
-	a.setVersion(a.newest)
+	setVersion(a.newest)
 	a.await("the release to begin", func(s scene) bool { return s.rollout().Status.CurrentPodHash == s.hashOf(a.version) })
 }
 
 // resize asks for a number of pods, by way of the load if the app has an autoscaler.
 func (a *app) resize(pods int) {
 	if a.sizedBy == "" {
-		a.send(a.rollout(), fmt.Sprintf("{spec: {replicas: %d}}", pods))
+		a.send(a.own(), fmt.Sprintf("{spec: {replicas: %d}}", pods))
 	} else {
 		a.send(a.object("v1", "Service", "web"), fmt.Sprintf("{metadata: {annotations: {%s: '%d'}}}", a.sizedBy, 10*pods))
 	}
@@ -170,18 +172,19 @@ func (a *app) await(what string, holds func(scene) bool) {
 func (s scene) hashOf(version int) string {
 	for _, revision := range s.revisions() {
 		if revision.DeletionTimestamp == nil && revision.Spec.Template.Spec.Containers[0].Image == fmt.Sprint("web:", version) {
-			return revision.Labels[hashLabel]
+			return revision.hash()
 		}
 	}
 	return "none"
 }
 
 // servedBy reports whether a version has all traffic, and as many pods as spec.replicas. No other may have
-// pods, unless a Deployment's annotations made the Rollout: they cannot shorten its delay of 30 seconds.
+// pods, but for those of an annotated Deployment with a route: its keys cannot shorten their delay of 30 seconds.
 func (a *app) servedBy(s scene, version int) bool {
 	hash := s.hashOf(version)
-	return s.revision(hash).serving() == s.rollout().Spec.Replicas && (s.paced() || s.shares()[hash] == 100) &&
-		(a.kind == "Deployment" || !slices.ContainsFunc(s.revisions(), func(o *object) bool { return o.Labels[hashLabel] != hash && o.Spec.Replicas > 0 }))
+	pods := s.revision(hash).serving()
+	return pods == s.rollout().Spec.Replicas && pods == s.get(a.kind+"/web").Spec.Replicas && (s.paced() || s.shares()[hash] == 100) &&
+		(a.kind == "Deployment" && !s.paced() || !slices.ContainsFunc(s.revisions(), func(o *object) bool { return o.hash() != hash && o.Spec.Replicas > 0 }))
 }
 
 func (a *app) awaitUp() {
@@ -190,15 +193,12 @@ func (a *app) awaitUp() {
 		return
 	}
 	a.awaitPromoted()
-	a.await("the Deployment to hand over", func(s scene) bool { return s.get("Deployment/web").Spec.Replicas == 0 })
+	a.await("the Deployment to be rolled out", func(s scene) bool { return a.kind != "Deployment" || s.deployment().rolledOut() })
 }
 
 func (a *app) awaitSize(pods int) {
 	a.await(fmt.Sprint(pods, " pods"), func(s scene) bool {
-		workload := s.get("Deployment/web")
-		if a.releases() {
-			workload = s.rollout()
-		}
+		workload := s.get(a.kind + "/web")
 		return workload.Name != "" && workload.Spec.Replicas == pods && workload.Status.AvailableReplicas >= pods
 	})
 }

@@ -28,7 +28,7 @@ var deletions = []deletion{
 		if a.sizedBy != "" {
 			a.awaitReplacement("HorizontalPodAutoscaler", "web")
 		}
-		if a.kind == "Deployment" {
+		if a.kind == "Deployment" && a.backends != "" {
 			a.awaitReplacement("Service", "web-canary")
 		}
 		for _, name := range a.services {
@@ -126,10 +126,12 @@ func (a *app) deleteNamespace() {
 
 func (a *app) awaitGone(object *unstructured.Unstructured) {
 	a.persist("wait for "+object.GetKind()+" "+object.GetName()+" to go", func(ctx context.Context) error {
-		if err := a.stage.cluster.Client.Get(ctx, client.ObjectKeyFromObject(object), object); !apierrors.IsNotFound(err) {
-			return errors.Join(errors.New("it is still there"), err)
+		live := object.DeepCopy()
+		err := a.stage.cluster.Client.Get(ctx, client.ObjectKeyFromObject(object), live)
+		if replaced := err == nil && object.GetUID() != "" && live.GetUID() != object.GetUID(); replaced || apierrors.IsNotFound(err) {
+			return nil
 		}
-		return nil
+		return errors.Join(errors.New("it is still there"), err)
 	})
 }
 

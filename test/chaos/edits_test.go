@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// edit replaces a pattern in the text of a shape's spec, or of its annotations if it has no spec.
+// edit replaces a pattern in the text of a shape's spec, or of its annotations if it is a Deployment.
 type edit struct{ pattern, replacement string }
 
 var (

@@ -1,6 +1,9 @@
 package chaos
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // allowance is the most that a version may have, in percent of the traffic and of spec.replicas.
 type allowance struct{ traffic, pods int }
@@ -26,7 +29,7 @@ func (a *app) allow(version int, most allowance) {
 	o.pending = append(o.pending, change{object: now, grant: &grant{version, most}})
 }
 
-// imageVersion is the version that a ReplicaSet runs.
+// imageVersion is the version in the pod template of a ReplicaSet or a Deployment.
 func (o *object) imageVersion() int {
 	if containers := o.Spec.Template.Spec.Containers; len(containers) > 0 {
 		return number(strings.TrimPrefix(containers[0].Image, "web:"))
@@ -37,9 +40,12 @@ func (o *object) imageVersion() int {
 // checkGates holds whatever a revision gains against its allowance. A version without one, such as the first, may have all.
 func (j *judge) checkGates(before scene, c change) {
 	const promise = "Gates fail closed"
+	if most, limited := j.allowed[c.imageVersion()]; limited && c.rolledOut() {
+		j.require(most == approved, promise, "%s says that version %d is rolled out", c.key(), c.imageVersion())
+	}
 	was, is := j.sharesIn(before), j.sharesIn(j.now)
 	for _, revision := range j.now.revisions() {
-		hash, version := revision.Labels[hashLabel], revision.imageVersion()
+		hash, version := revision.hash(), revision.imageVersion()
 		most, limited := j.allowed[version]
 		if !limited || most == approved {
 			continue
@@ -60,9 +66,4 @@ func (j *judge) checkGates(before scene, c change) {
 // sharesIn goes by the strategy of the last Rollout, because Services and routes outlive it.
 func (j *judge) sharesIn(s scene) map[string]int { return s.sharesUnder(j.strategy) }
 
-func (j *judge) largestSize() (most int) {
-	for _, size := range j.sizes {
-		most = max(most, size)
-	}
-	return most
-}
+func (j *judge) largestSize() int { return slices.Max(append(j.recentSizes(), 0)) }

@@ -58,7 +58,12 @@ var (
 		annotations: bounds + onQueue + ", release.evenkeel.dev/steps: '40%, pause', release.evenkeel.dev/route: HTTPRoute/web",
 		gate:        allowance{traffic: 40, pods: 40},
 	}
-	releasing = []shape{routed, dynamicScale, basic, blueGreen, annotated}
+	annotatedBasic = shape{
+		name: "annotated-basic", kind: "Deployment", services: []string{"web"},
+		annotations: "release.evenkeel.dev/steps: '40%, pause'", spec: "strategy: {rollingUpdate: {maxUnavailable: 0, maxSurge: 2}}",
+		gate: allowance{pods: 40},
+	}
+	releasing = []shape{routed, dynamicScale, basic, blueGreen, annotated, annotatedBasic}
 
 	// These two only autoscale.
 	sleeper = shape{
@@ -71,14 +76,10 @@ var (
 func (s shape) apiVersion() string { return watched[s.kind].GroupVersion().String() }
 
 func (s shape) workload(namespace string) string {
-	labels := ""
-	if s.kind == "Rollout" {
-		labels = ownerLabel + ": user"
-	}
 	return fmt.Sprintf(`---
-{apiVersion: %s, kind: %s, metadata: {name: web, labels: {%s}, annotations: {%s}}, spec: {replicas: 3, revisionHistoryLimit: 2, selector: {matchLabels: {app: web}},
+{apiVersion: %s, kind: %s, metadata: {name: web, labels: {%s: user}, annotations: {%s}}, spec: {replicas: 3, revisionHistoryLimit: 2, selector: {matchLabels: {app: web}},
   template: {metadata: {labels: {app: web}}, spec: {containers: [%s]}}, %s}}
-`, s.apiVersion(), s.kind, labels, strings.ReplaceAll(s.annotations, "NAMESPACE", namespace), container(1), s.spec)
+`, s.apiVersion(), s.kind, ownerLabel, strings.ReplaceAll(s.annotations, "NAMESPACE", namespace), container(1), s.spec)
 }
 
 func container(version int) string {
@@ -126,4 +127,6 @@ func (s shape) manifests(namespace, prometheus string) string {
 	return all + s.workload(namespace)
 }
 
-func (s shape) releases() bool { return s.spec != "" || strings.Contains(s.annotations, "release.") }
+func (s shape) releases() bool {
+	return s.kind == "Rollout" || strings.Contains(s.annotations, "release.")
+}

@@ -19,27 +19,31 @@ import (
 // meddling is something that people and their tools do to a release that waits at its gate or is aborted. None is a command.
 type meddling struct {
 	name string
-	// short is the shape that a short run tries. A full one tries all that fit.
-	short shape
+	// short are the shapes that a short run tries. A full one tries all that fit.
+	short []shape
 	fits  func(shape) bool
 	run   func(*user)
 }
 
 func anyShape(shape) bool      { return true }
 func handWritten(s shape) bool { return s.kind == "Rollout" }
-func pinned(s shape) bool      { return s.name != basic.name }
+func inPlace(s shape) bool     { return s.kind == "Deployment" }
+func pinned(s shape) bool      { return s.name != basic.name && s.name != annotatedBasic.name }
 
 var meddlings = []meddling{
-	{"invalid edit", dynamicScale, anyShape, func(u *user) { u.tryEdits(invalidEdits) }},
-	{"valid edit", basic, anyShape, func(u *user) { u.tryEdits(validEdits) }},
-	{"any two edits", annotated, anyShape, func(u *user) { u.tryEdits(allEdits, allEdits) }},
-	{"edit of the wiring", routed, handWritten, func(u *user) { u.tryEdits(wiringEdits) }},
-	{"lost status", annotated, anyShape, (*user).dropStatus},
-	{"lost pin", blueGreen, pinned, (*user).dropPin},
-	{"orphaning", routed, handWritten, (*user).orphanAndRecreate},
-	{"restore", blueGreen, handWritten, (*user).restoreFromBackup},
-	{"refused writes", basic, anyShape, (*user).refuseWrites},
-	{"changed writes", dynamicScale, anyShape, (*user).changeWrites},
+	{"invalid edit", []shape{dynamicScale}, anyShape, func(u *user) { u.tryEdits(invalidEdits) }},
+	{"valid edit", []shape{basic}, anyShape, func(u *user) { u.tryEdits(validEdits) }},
+	{"any two edits", []shape{annotated}, anyShape, func(u *user) { u.tryEdits(allEdits, allEdits) }},
+	{"edit of the wiring", []shape{routed}, handWritten, func(u *user) { u.tryEdits(wiringEdits) }},
+	{"lost status", []shape{annotated}, anyShape, (*user).dropStatus},
+	{"lost pin", []shape{blueGreen, annotated}, pinned, (*user).dropPin},
+	{"orphaning", []shape{routed, annotatedBasic}, anyShape, (*user).orphanAndRecreate},
+	{"lost Rollout", []shape{annotatedBasic}, inPlace, (*user).loseRollout},
+	{"replace", []shape{annotatedBasic}, inPlace, func(u *user) { u.replace(u.version) }},
+	{"undo and redo", []shape{annotatedBasic}, inPlace, (*user).undoAndRedo},
+	{"restore", []shape{blueGreen, annotated}, anyShape, (*user).restoreFromBackup},
+	{"refused writes", []shape{basic}, anyShape, (*user).refuseWrites},
+	{"changed writes", []shape{dynamicScale}, anyShape, (*user).changeWrites},
 }
 
 // meddleWithAll gives each shape an app. A short run deals the meddlings out between its pause and its abort; a full one has all in both.
@@ -48,7 +52,9 @@ func (s *stage) meddleWithAll(t *testing.T) {
 	for _, of := range releasing {
 		cases[of.name] = func(t *testing.T) {
 			u := &user{app: s.newApp(t, of), dice: dice("meddling with " + of.name)}
-			chosen := slices.DeleteFunc(slices.Clone(meddlings), func(m meddling) bool { return !dose(m.short.name == of.name, m.fits(of)) })
+			chosen := slices.DeleteFunc(slices.Clone(meddlings), func(m meddling) bool {
+				return !dose(slices.ContainsFunc(m.short, func(short shape) bool { return short.name == of.name }), m.fits(of))
+			})
 			u.dice.Shuffle(len(chosen), func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
 			defer func() { t.Logf("%q", u.meddled) }()
 			u.release()
@@ -113,7 +119,8 @@ func (u *user) dropStatus() { u.send(u.rollout(), "{status: null}") }
 // dropPin does what a GitOps tool does when it applies the Service again.
 func (u *user) dropPin() {
 	service := u.object("v1", "Service", "web")
-	u.send(service, fmt.Sprintf("{metadata: {annotations: {%s: '%s'}}, spec: {selector: {%s: null}}}", editKey, u.nextEdit(), hashLabel))
+	u.send(service, fmt.Sprintf("{metadata: {annotations: {%s: '%s'}}, spec: {selector: {%s: null, %s: null}}}",
+		editKey, u.nextEdit(), hashLabel, deploymentHashLabel))
 	u.await("the pin to be put back", func(s scene) bool {
 		now := s.get("Service/web")
 		return now.version() > number(service.GetResourceVersion()) && now.Spec.Selector.Hash == s.hashOf(u.stable)
@@ -121,17 +128,35 @@ func (u *user) dropPin() {
 }
 
 func (u *user) orphanAndRecreate() {
-	backup := u.fetch("Rollout", "web")
+	backup := u.fetch(u.kind, "web")
 	u.discard(backup, metav1.DeletePropagationOrphan)
 	u.dawdle()
 	u.restore(backup)
+}
+
+// loseRollout deletes the Rollout of an annotated Deployment, which Evenkeel makes again.
+func (u *user) loseRollout() {
+	u.discard(u.fetch("Rollout", "web"), pick(u.dice, metav1.DeletePropagationOrphan, metav1.DeletePropagationBackground))
+}
+
+// undoAndRedo goes back to the stable version, and from there to the newest, which starts a new release.
+func (u *user) undoAndRedo() {
+	version, wasAborted := u.version, u.isAborted
+	u.undo(u.stable)
+	u.awaitPromoted()
+	u.allow(version, u.gate)
+	u.undo(version)
+	if u.awaitGate(); wasAborted {
+		u.abort()
+		u.awaitAborted()
+	}
 }
 
 // restoreFromBackup replaces the app's objects, and so all its pods.
 func (u *user) restoreFromBackup() {
 	var backup []*unstructured.Unstructured
 	now := u.scene()
-	for _, kind := range []string{"Service", "HTTPRoute", "ReplicaSet", "HorizontalPodAutoscaler", "Rollout"} {
+	for _, kind := range []string{"Service", "HTTPRoute", "ReplicaSet", "HorizontalPodAutoscaler", "Deployment", "Rollout"} {
 		for _, key := range slices.Sorted(maps.Keys(now)) {
 			// The history limit may remove an old ReplicaSet at any time.
 			o := now[key]
@@ -141,13 +166,15 @@ func (u *user) restoreFromBackup() {
 			}
 		}
 	}
-	// The Rollout takes along what it owns.
+	// The workload takes along what it owns.
 	for _, object := range backup {
 		if metav1.GetControllerOf(object) == nil {
 			u.discard(object, metav1.DeletePropagationBackground)
 		}
 	}
-	u.await("the ReplicaSets and the HPA to go", func(s scene) bool { return len(s.revisions()) == 0 && s["HorizontalPodAutoscaler/web"] == nil })
+	u.await("all that it owns to go", func(s scene) bool {
+		return len(s.revisions()) == 0 && s["HorizontalPodAutoscaler/web"] == nil && s["Rollout/web"] == nil && s["Service/web-canary"] == nil
+	})
 	for _, object := range backup {
 		u.restore(object)
 	}
@@ -157,7 +184,7 @@ func (a *app) discard(object *unstructured.Unstructured, propagation metav1.Dele
 	a.persist("delete "+object.GetKind(), func(ctx context.Context) error {
 		return client.IgnoreNotFound(a.stage.cluster.Client.Delete(ctx, object, client.PropagationPolicy(propagation)))
 	})
-	a.awaitGone(object.DeepCopy())
+	a.awaitGone(object)
 }
 
 func (a *app) restore(object *unstructured.Unstructured) {
@@ -182,10 +209,7 @@ func (u *user) refuseWrites() {
 	name := "web-" + u.scene().hashOf(pick(u.dice, u.stable, u.stable, u.version))
 	orphan := u.object("apps/v1", "ReplicaSet", name)
 	u.under(harness.Policy{Resource: pick(u.dice, "replicasets", "replicasets", "rollouts/status"), When: "true"}, func() {
-		// An annotated Deployment would adopt the orphan itself, and scale it to zero.
-		if handWritten(u.shape) {
-			u.send(orphan, "{metadata: {ownerReferences: null}}")
-		}
+		u.send(orphan, "{metadata: {ownerReferences: null}}")
 		u.resize(2 + u.dice.IntN(4))
 	})
 	u.await("the adoption", func(s scene) bool {

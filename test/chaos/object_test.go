@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -11,6 +12,8 @@ import (
 
 const (
 	hashLabel = "rollouts-pod-template-hash"
+	// deploymentHashLabel takes its place in the selectors of a Deployment's ReplicaSets and Services.
+	deploymentHashLabel = "pod-template-hash"
 	// ownerLabel marks what a user made. With the value "bystander", none of its spec is Evenkeel's.
 	ownerLabel = "chaos.evenkeel.test/owner"
 	// floorKey is set on a workload for as long as its metrics are unknown.
@@ -26,7 +29,8 @@ type object struct {
 	Spec              struct {
 		Replicas int
 		Selector struct {
-			Hash string `json:"rollouts-pod-template-hash"`
+			Hash           string `json:"rollouts-pod-template-hash"`
+			DeploymentHash string `json:"pod-template-hash"`
 		}
 		Template struct {
 			Spec struct{ Containers []struct{ Image string } }
@@ -41,12 +45,13 @@ type object struct {
 		ScaleTargetRef struct{ Name string }
 	}
 	Status struct {
-		AvailableReplicas                        int
-		ObservedGeneration                       json.Number
-		Phase, Message, CurrentPodHash, StableRS string
-		Abort                                    bool
-		AbortedAt                                string
-		PauseConditions                          []pauseCondition
+		Replicas, UpdatedReplicas, AvailableReplicas int
+		WorkloadObservedGeneration                   string
+		ObservedGeneration                           json.Number
+		Phase, Message, CurrentPodHash, StableRS     string
+		Abort                                        bool
+		AbortedAt                                    string
+		PauseConditions                              []pauseCondition
 	}
 	// theirs is the part of a user's object that Evenkeel does not manage.
 	theirs string
@@ -70,6 +75,7 @@ func readObject(whole *unstructured.Unstructured) *object {
 	whole.SetManagedFields(nil)
 	data, _ := whole.MarshalJSON() // It came as JSON.
 	_ = json.Unmarshal(data, o)    // Some tests store nonsense. The other fields are still read.
+	o.Spec.Selector.Hash = cmp.Or(o.Spec.Selector.Hash, o.Spec.Selector.DeploymentHash)
 
 	spec, _, _ := unstructured.NestedMap(whole.Object, "spec")
 	switch owner := o.Labels[ownerLabel]; {
@@ -78,9 +84,10 @@ func readObject(whole *unstructured.Unstructured) *object {
 	case owner == "bystander":
 	case o.Kind == "Service":
 		unstructured.RemoveNestedField(spec, "selector", hashLabel)
+		unstructured.RemoveNestedField(spec, "selector", deploymentHashLabel)
 	case o.Kind == "HTTPRoute" && len(o.Spec.Rules) > 0: // The first rule leads to the app.
 		spec["rules"] = spec["rules"].([]any)[1:]
-	case o.Kind == "Rollout":
+	case o.Kind == "Rollout", o.Kind == "Deployment":
 		delete(spec, "replicas")
 		delete(spec, "template")
 	}
@@ -99,6 +106,21 @@ func number(text string) int {
 	return n
 }
 
+// hash is empty unless the object is a ReplicaSet of the workload. One that Kubernetes has made counts before Evenkeel has labelled it.
+func (o *object) hash() string {
+	if o.Kind != "ReplicaSet" || !strings.HasPrefix(o.Name, "web-") {
+		return ""
+	}
+	return cmp.Or(o.Labels[hashLabel], o.Labels[deploymentHashLabel])
+}
+
+// rolledOut reports whether kubectl rollout status would call a Deployment done.
+func (o *object) rolledOut() bool {
+	status, replicas := o.Status, o.Spec.Replicas
+	return o.Kind == "Deployment" && number(status.ObservedGeneration.String()) >= int(o.Generation) &&
+		status.UpdatedReplicas >= max(replicas, status.Replicas) && status.AvailableReplicas >= status.UpdatedReplicas
+}
+
 // serving counts a ReplicaSet's available pods that will stay.
 func (o *object) serving() int { return min(o.Spec.Replicas, o.Status.AvailableReplicas) }
 
@@ -115,13 +137,15 @@ func (s scene) get(key string) *object {
 
 func (s scene) rollout() *object { return s.get("Rollout/web") }
 
+func (s scene) deployment() *object { return s.get("Deployment/web") }
+
 func (s scene) invalid() bool { return strings.HasPrefix(s.rollout().Status.Message, "InvalidSpec") }
 
 func (s scene) revision(hash string) *object { return s.get("ReplicaSet/web-" + hash) }
 
 func (s scene) revisions() (all []*object) {
 	for _, o := range s {
-		if o.Kind == "ReplicaSet" && o.Labels[hashLabel] != "" {
+		if o.hash() != "" {
 			all = append(all, o)
 		}
 	}

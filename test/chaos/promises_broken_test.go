@@ -32,6 +32,12 @@ func TestTheJudgeFindsEachBrokenPromise(t *testing.T) {
 	blind := func(replicas int) string {
 		return fmt.Sprintf("{kind: Deployment, metadata: {name: web, annotations: {%s: 'true'}}, spec: {replicas: %d}}", floorKey, replicas)
 	}
+	deployment := func(replicas int, spec, status string) string {
+		return fmt.Sprintf("{kind: Deployment, metadata: {name: web, generation: %d, labels: {%s: user}}, status: {%s}, "+
+			"spec: {replicas: %[1]d, template: {spec: {containers: [%[4]s]}}, %s}}", replicas, ownerLabel, status, container(2), spec)
+	}
+	const allUpdated = "observedGeneration: 4, replicas: 4, updatedReplicas: 4, availableReplicas: 4"
+	byKubernetes := func(manifest string) string { return strings.Replace(manifest, hashLabel, deploymentHashLabel, 1) }
 	abortTakenUp := rollout(routed, 1, 4, "abort: true, abortedAt: now")
 	byUser := func(manifest string) string {
 		return strings.Replace(manifest, "metadata: {", "metadata: {annotations: {"+editKey+": '1'}, ", 1)
@@ -73,6 +79,14 @@ func TestTheJudgeFindsEachBrokenPromise(t *testing.T) {
 		"a pin that a user removes":        {[]string{"release", byUser(unpinned), byUser(service("web", "old", "web"))}, ""},
 		"pods go while their pin is lost":  {[]string{byUser(unpinned), revision("old", 3, 4)}, "Capacity first"},
 		"a user changes a selector":        {[]string{byUser(service("web", "old", "other"))}, ""},
+
+		"Kubernetes starts a new template":  {[]string{"release", byKubernetes(revision("new", 4, 1))}, "Gates fail closed"},
+		"a Deployment's pin moves too soon": {[]string{byKubernetes(service("web", "new", "web"))}, "Capacity first"},
+		"Kubernetes follows replicas":       {[]string{deployment(2, "", ""), revision("old", 2, 4)}, ""},
+		"Kubernetes goes below replicas":    {[]string{deployment(3, "", ""), revision("old", 2, 4)}, "Capacity first"},
+		"a Deployment is paused":            {[]string{deployment(4, "", ""), deployment(4, "paused: true", "")}, "Only ours"},
+		"rolled out before the promotion":   {[]string{"release", deployment(4, "", allUpdated)}, "Gates fail closed"},
+		"rolled out after the promotion":    {[]string{"release", "promote", deployment(4, "", allUpdated)}, ""},
 	} {
 		j, got := newJudge(), ""
 		start := []string{revision("old", 4, 4), revision("new", 1, 1), service("web", "old", "web"), service("web-canary", "new", "web"), route(0), rollout(routed, 1, 4, "")}

@@ -3,6 +3,7 @@ package chaos
 import (
 	"fmt"
 	"maps"
+	"slices"
 )
 
 // change is one write, as a watch reported it, or a grant that was recorded after the write of that version.
@@ -14,13 +15,13 @@ type change struct {
 
 // judge replays the changes of one namespace in order, and holds each against the promises.
 //
-// It asks of the operator only what that could know. So it allows for any size that the Rollout
-// has had since the generation in its status, for pods that someone has just deleted, and for a
+// It asks of the operator only what that could know. So it allows for any size that the workload
+// has had since the generation in the Rollout's status, for pods that someone has just deleted, and for a
 // rescue that crosses a revision's first pods: no write to a route can depend on a ReplicaSet.
 type judge struct {
 	now scene
-	// sizes holds spec.replicas by generation.
-	sizes map[int]int
+	// sizes holds spec.replicas by generation, and deploymentSizes the same for a Deployment that is released in place.
+	sizes, deploymentSizes map[int]int
 	// ghosts holds, by hash, the available pods of ReplicaSets that were deleted.
 	ghosts map[string]int
 	// starved holds the revisions that have had traffic and no pods, until the Rollout's status counts their new ones.
@@ -35,7 +36,10 @@ type judge struct {
 }
 
 func newJudge() *judge {
-	return &judge{now: scene{}, sizes: map[int]int{}, ghosts: map[string]int{}, starved: map[string]bool{}, allowed: map[int]allowance{}}
+	return &judge{
+		now: scene{}, sizes: map[int]int{}, deploymentSizes: map[int]int{},
+		ghosts: map[string]int{}, starved: map[string]bool{}, allowed: map[int]allowance{},
+	}
 }
 
 func (j *judge) require(holds bool, promise, format string, args ...any) {
@@ -106,13 +110,18 @@ func (j *judge) remember(c change) {
 	if c.deleted {
 		delete(j.now, c.key())
 	}
-	switch hash := c.Labels[hashLabel]; {
+	switch hash := c.hash(); {
 	case c.Kind == "Rollout" && c.deleted:
 		clear(j.sizes) // The next one starts at the first generation.
 	case c.Kind == "Rollout":
 		j.strategy, j.served = c.Spec.Strategy, j.served || c.Status.StableRS != ""
 		j.sizes[int(c.Generation)] = c.Spec.Replicas
 		maps.DeleteFunc(j.sizes, func(generation, _ int) bool { return generation < number(c.Status.ObservedGeneration.String()) })
+		maps.DeleteFunc(j.deploymentSizes, func(generation, _ int) bool { return generation < number(c.Status.WorkloadObservedGeneration) })
+	case c.key() == "Deployment/web" && c.deleted:
+		clear(j.deploymentSizes)
+	case c.key() == "Deployment/web":
+		j.deploymentSizes[int(c.Generation)] = c.Spec.Replicas
 	case c.Kind == "ReplicaSet" && c.deleted && c.serving() > 0:
 		j.ghosts[hash] = c.serving()
 	case c.Kind == "ReplicaSet":
@@ -121,12 +130,15 @@ func (j *judge) remember(c change) {
 }
 
 // need is how many pods carry all traffic.
-func (j *judge) need() int {
-	least := j.now.rollout().Spec.Replicas
-	for _, size := range j.sizes {
-		least = min(least, size)
+func (j *judge) need() int { return slices.Min(append(j.recentSizes(), j.now.rollout().Spec.Replicas)) }
+
+// recentSizes are those that the operator or Kubernetes may be acting on.
+func (j *judge) recentSizes() []int {
+	sizes := slices.AppendSeq(slices.Collect(maps.Values(j.sizes)), maps.Values(j.deploymentSizes))
+	if deployment := j.now.deployment(); deployment.Name != "" {
+		sizes = append(sizes, deployment.Spec.Replicas)
 	}
-	return least
+	return sizes
 }
 
 func (j *judge) checkCreation(created *object) {
@@ -150,8 +162,8 @@ func (j *judge) checkGains(before scene) {
 }
 
 func (j *judge) checkShrinking(was, is *object) {
-	hash := is.Labels[hashLabel]
-	if is.Kind != "ReplicaSet" || hash == "" || is.Spec.Replicas >= was.Spec.Replicas {
+	hash := is.hash()
+	if hash == "" || is.Spec.Replicas >= was.Spec.Replicas {
 		return
 	}
 	share := j.now.shares()[hash]

@@ -91,7 +91,11 @@ func (u *user) round() {
 		u.changeLoad()
 		return
 	}
-	u.release()
+	setVersion, goBack := u.setVersion, u.setVersion
+	if inPlace(u.shape) {
+		setVersion, goBack = pick(u.dice, u.setVersion, u.replace), pick(u.dice, u.setVersion, u.replace, u.undo)
+	}
+	u.releaseBy(setVersion)
 	if u.dawdle(); u.dice.IntN(2) == 0 {
 		u.resize(2 + u.dice.IntN(4))
 	}
@@ -116,7 +120,7 @@ func (u *user) round() {
 		u.abort()
 		u.resize(2 + u.dice.IntN(4))
 		u.awaitAborted()
-		u.setVersion(u.stable)
+		goBack(u.stable)
 		u.awaitPromoted()
 	default:
 		u.finish()
