@@ -38,6 +38,8 @@ func (p *pass) apply(ctx context.Context, action task.Action) error {
 		return p.sets().patch(ctx, a.ReplicaSet, fields{"annotations": fields{revision.AnnotationProgress: a.Record.String()}}, nil)
 	case task.ListReplicaSets:
 		return p.listReplicaSets(ctx)
+	case task.ReadDeployment:
+		return p.readDeployment(ctx)
 	case task.Scale:
 		return p.sets().scale(ctx, a)
 	case task.SetRole:

@@ -60,6 +60,17 @@ func (p *pass) anyAvailable(ctx context.Context, unavailable []*model.ReplicaSet
 	})
 }
 
+// readDeployment brings the cache up to date with the Deployment that is released in place.
+func (p *pass) readDeployment(ctx context.Context) error {
+	live := &appsv1.Deployment{}
+	if err := p.cluster.Client.Get(ctx, p.key, live); err != nil {
+		return err
+	}
+	p.deployments.Observe(live)
+	p.done.DeploymentRead = true
+	return nil
+}
+
 // listReplicaSets brings the cache up to date with the ReplicaSets that could be the stable one.
 func (p *pass) listReplicaSets(ctx context.Context) error {
 	spec, _ := model.Resolve(&p.world, nil)

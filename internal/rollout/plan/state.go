@@ -47,7 +47,8 @@ func (s state) decide(found replicaset.Found) state {
 	match, template := set.Match(), s.spec.Template
 	facts.TemplateIsStable = match.Exists() && match == s.revisions.Stable
 	unreadable := template.Empty && s.spec.Rollout.Undecodable // It may be a new one.
-	facts.TemplatePending = unreadable || match != found.Next && !template.Empty && template.Fault == ""
+	facts.TemplatePending = unreadable || match != found.Next && !template.Empty && template.Fault == "" ||
+		s.inPlace() && s.deployment().AbortUnconfirmed()
 	facts.StableTaken, facts.WriteRefused = set.StableTaken(), s.writeRefused()
 	facts.Rollback, facts.Crash, facts.Cost = set.Rollback(), load.Crash(), load.Cost()
 	release := progress.Decide(facts)
@@ -135,7 +136,7 @@ func (s state) replicaSets() *replicaset.Set {
 }
 
 func (s state) deployment() *deployment.Set {
-	return &deployment.Set{Set: s.replicaSets(), Release: s.release, Replicas: s.replicas, Listed: s.done.Listed}
+	return &deployment.Set{Set: s.replicaSets(), Release: s.release, Replicas: s.replicas, Listed: s.done.Listed, Confirmed: s.done.DeploymentRead}
 }
 
 func (s state) load() *capacity.Load {

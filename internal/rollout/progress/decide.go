@@ -114,7 +114,7 @@ func (d draft) begin() {
 	}
 	s.CurrentPodHash = next.Hash
 	d.reset()
-	s.Abort, d.Began, d.newTemplate, d.RecordFirst = abort, true, true, d.stableExists()
+	s.Abort, d.Began, d.newTemplate, d.RecordFirst = abort, true, true, s.StableRS != ""
 	if !d.stableExists() {
 		return
 	}

@@ -241,7 +241,7 @@ func (s *sim) createAsKubernetes(size int32) *replicaSet {
 	rs := &replicaSet{stored: object, seen: object, image: d.image, number: number, copied: d.marks}
 	s.sets, s.sizedAt[hash] = append(s.sets, rs), d.replicas
 	s.setProgressing(reasonCreated)
-	if len(s.sets) == 1 && d.hasKeys && (s.stable == "" || s.restoring() && !s.heldBack()) {
+	if first := len(s.sets) == 1 && (s.stable == "" || s.restoring() && !d.state.Gated()); d.hasKeys && (first || s.looksRecreated(size)) {
 		s.gateFromNow()
 	}
 	s.wroteAsKubernetes(fmt.Sprintf("creates %s with %d pods", object.Name, size))

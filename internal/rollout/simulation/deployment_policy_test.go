@@ -4,16 +4,16 @@ import "evenkeel.dev/evenkeel/internal/inplace"
 
 // This file is a model of the admission policy of package release/policy, which judges the Deployment controller's writes.
 
-func (s *sim) heldBack() bool {
-	return s.deployment.state == inplace.Releasing || s.deployment.state == inplace.Withheld
-}
-
 // policyAllowsCreation lets a first revision pass, and one that looks as it would under the strategy Recreate.
 func (s *sim) policyAllowsCreation(number int64, size int32) bool {
 	d := s.deployment
-	surge, _ := d.pace()
-	recreates := size > 0 && size == d.replicas && surge == 0
-	return !s.heldBack() && (number == 1 || d.state == "" && (!d.hasKeys || recreates))
+	return !d.state.Gated() && (number == 1 || d.state == "" && !d.hasKeys || s.looksRecreated(size))
+}
+
+// looksRecreated is also true under maxSurge: 0, for a Deployment that has lost its marks and is woken from zero.
+func (s *sim) looksRecreated(size int32) bool {
+	surge, _ := s.deployment.pace()
+	return s.deployment.state == "" && size > 0 && size == s.deployment.replicas && surge == 0
 }
 
 // policyAllowsSize lets an unlocked ReplicaSet have the Deployment's replicas, and no other size.

@@ -30,9 +30,9 @@ type approvals struct {
 	stableHash string
 	// unsaved are the stable versions since the controller last had the time to record one outside status.
 	unsaved []string
-	// current is the version whose release was last recorded.
-	current  string
-	attempts map[string]*attempt
+	// current is the version whose release was last recorded, and currentHash the hash that it had then.
+	current, currentHash string
+	attempts             map[string]*attempt
 
 	// abortAsked is the version that a user has aborted, and aborted the same once the controller has seen that.
 	abortAsked, aborted string
@@ -317,7 +317,7 @@ func (s *sim) checkRecord(is *v1alpha1.RolloutStatus) {
 	if image == "" {
 		return
 	}
-	if image != s.current {
+	if s.currentHash = is.CurrentPodHash; image != s.current {
 		s.current, s.attempts = image, map[string]*attempt{image: s.attempt(image)}
 		if s.aborted != s.image {
 			s.aborted = ""
@@ -364,7 +364,7 @@ func (s *sim) waitsAt(g gate, status *v1alpha1.RolloutStatus) bool {
 func (s *sim) checkPromotion(image string) {
 	// A stand-in for a stable revision that has been deleted becomes stable when a new template replaces it.
 	// If there is no stand-in either, the new template is all that there is.
-	succeeds := s.stableGone() && (image != s.seenImage() || image != s.current && !s.has(s.current))
+	succeeds := s.stableGone() && (image != s.seenImage() || image != s.current && (!s.has(s.current) || s.set(s.currentHash) == nil))
 	approved := s.attempt(image).allowed.stable && s.aborted != image
 	s.require(s.mayBeStable(image) || approved || succeeds, "v%s is promoted without passing its gates", image)
 	s.promoted = append(slices.DeleteFunc(s.promoted, func(other string) bool { return other == image }), image)

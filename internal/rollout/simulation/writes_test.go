@@ -43,6 +43,9 @@ func (s *sim) apply(done *task.Outcomes, action task.Action) bool {
 		}
 		done.Listed = true
 		return false
+	case task.ReadDeployment:
+		s.seenDeployment, done.DeploymentRead = s.deployment, true
+		return false
 	case task.Unpin:
 		s.require(s.replicas() == 0, "Service %s is unpinned at %d replicas", a.Service, s.replicas())
 		s.setService(a.Service, "", "")

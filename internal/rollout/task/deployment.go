@@ -33,6 +33,10 @@ type HandTo struct {
 // SyncTemplate makes a ReplicaSet's pod template exactly the Deployment's. It replaces no pod.
 type SyncTemplate struct{ ReplicaSet *model.ReplicaSet }
 
+// ReadDeployment asks the server, and not a cache, for the Deployment. It writes nothing.
+// The caller reports that it has done so in Outcomes.DeploymentRead.
+type ReadDeployment struct{}
+
 // RemoveStrays takes off the Deployment what kubectl rollout undo has copied there from a ReplicaSet.
 type RemoveStrays struct{}
 
@@ -55,6 +59,7 @@ type ReportDeployment struct {
 
 func (a TakeUp) String() string       { return "take up " + a.subject() }
 func (a SyncTemplate) String() string { return "copy the pod template to " + a.subject() }
+func (ReadDeployment) String() string { return "read the Deployment" }
 func (RemoveStrays) String() string   { return "remove a ReplicaSet's marks from the Deployment" }
 
 func (a HandTo) String() string {
@@ -75,6 +80,7 @@ func (a ReportDeployment) String() string { return "report the Deployment as " +
 
 func (a HandTo) subject() string         { return a.ReplicaSet.Name }
 func (a SyncTemplate) subject() string   { return a.ReplicaSet.Name }
+func (ReadDeployment) subject() string   { return "" }
 func (RemoveStrays) subject() string     { return "" }
 func (Carry) subject() string            { return "" }
 func (ReportDeployment) subject() string { return "" }

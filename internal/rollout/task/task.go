@@ -28,6 +28,8 @@ type Outcomes struct {
 	Targets *traffic.Result
 	// Listed is true once ListReplicaSets has been done.
 	Listed bool
+	// DeploymentRead is true once ReadDeployment has been done.
+	DeploymentRead bool
 	// Failed holds the actions that did not succeed. None is planned a second time.
 	Failed Failures
 }

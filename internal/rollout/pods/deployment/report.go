@@ -42,19 +42,22 @@ func (s *Set) Report(rollout *v1alpha1.RolloutStatus) []task.Task {
 	return s.Failed.Untried(task.New(action, "other tools go by the Deployment"))
 }
 
-// restartDeadline comes before the write that leaves no locked ReplicaSet with pods, after which Kubernetes runs its progress
+// restartDeadline goes before tasks that leave no locked ReplicaSet with pods, after which Kubernetes runs its progress
 // deadline again. It counts from the last update of the Progressing condition. After an hour's analysis, it would
 // call the Deployment failed for as long as one old pod is still counted, and Helm would roll a good release back.
-func (s *Set) restartDeadline() []task.Task {
+func (s *Set) restartDeadline(then ...task.Task) []task.Task {
 	d := s.deployment()
 	runs := d.Status.Progressing != reasonComplete && d.Status.Progressing != reasonFailed && !d.Paused
 	if !runs || s.World.Now.Sub(d.ProgressedAt) < s.Spec.Rollout.ProgressDeadline()/2 {
-		return nil
+		return then
 	}
 	status := d.Status
 	status.Progressing = reasonUpdating
 	action := task.ReportDeployment{State: d.State, Status: &status, Message: "Kubernetes takes over from Evenkeel", RestartDeadline: true}
-	return s.Failed.Untried(task.New(action, "Kubernetes' progress deadline is about to run again"))
+	if failure := s.Failed.Of(action); failure != nil && failure.Cause == task.Transient {
+		return nil
+	}
+	return append(s.Failed.Untried(task.New(action, "Kubernetes' progress deadline is about to run again")), then...)
 }
 
 func (s *Set) state(rollout *v1alpha1.RolloutStatus) inplace.State {
@@ -81,26 +84,34 @@ func (s *Set) count() model.DeploymentStatus {
 	if match := s.Match(); match.Native {
 		status.Updated = match.Pods
 	}
+	// Were all pods updated only because the stable revision has yet to get its own, kubectl would call the release done.
+	if status.Updated == status.Replicas && s.Match() != s.Stable && active(s.Stable) && active(s.Match()) {
+		status.Updated = max(status.Updated-1, 0)
+	}
 	status.Unavailable, status.HasMinimum = max(status.Unavailable, 0), status.Available >= d.MinAvailable
 	return status
 }
 
-// progressing returns the reason and the message of the Progressing condition. It leaves the reason as it is where
-// Kubernetes still writes one: without a ReplicaSet for the pod template, without pods, while paused,
-// and once it has found the stable revision complete.
+// progressing returns the reason and the message of the Progressing condition.
 func (s *Set) progressing(rollout *v1alpha1.RolloutStatus) (reason, message string) {
 	d, ofRollout := s.deployment(), model.Conditions(rollout.Conditions).Get(v1alpha1.ConditionProgressing)
-	idle := s.World.Workload.Replicas == 0 && !slices.ContainsFunc(s.All, active)
+	failed := s.Match().Exists() && s.Match() == s.Next && (rollout.Abort || ofRollout.Reason == v1alpha1.ReasonProgressDeadlineExceeded)
 	switch {
-	case !s.Match().Exists() || idle:
-	case s.Match() == s.Stable && d.Status.Progressing == reasonComplete:
-	case s.Match() == s.Next && (rollout.Abort || ofRollout.Reason == v1alpha1.ReasonProgressDeadlineExceeded):
+	case failed && !s.kubernetesGivesReason():
 		return reasonFailed, ofRollout.Message
-	case d.Paused && d.Status.Progressing != reasonFailed:
+	case !failed && d.Status.Progressing == reasonFailed: // Kubernetes would leave that for the next pod template.
+	case d.Paused, s.kubernetesGivesReason():
+		return d.Status.Progressing, ""
 	case rollout.Phase == v1alpha1.RolloutPhasePaused && s.Release.Updating():
 		return inplace.ReasonPaused, "The release is paused; see evenkeel status"
-	default:
-		return reasonUpdating, "Evenkeel is releasing the pod template; see evenkeel status"
 	}
-	return d.Status.Progressing, ""
+	return reasonUpdating, "Evenkeel is releasing the pod template; see evenkeel status"
+}
+
+// kubernetesGivesReason reports whether the Deployment controller would undo any reason of Evenkeel's. It does so while it
+// tries to make a ReplicaSet for the pod template, while there are no pods, and once it finds the stable revision complete.
+func (s *Set) kubernetesGivesReason() bool {
+	d, match := s.deployment(), s.Match()
+	idle := s.World.Workload.Replicas == 0 && !slices.ContainsFunc(s.All, active)
+	return !match.Native && !d.Paused || idle || match == s.Stable && d.Status.Progressing == reasonComplete
 }

@@ -46,7 +46,7 @@ func (s *Set) Scale(sizes pods.Sizes) ([]task.Task, progress.Wait) {
 		// Beside an unlocked ReplicaSet, Kubernetes would undo each size.
 		return s.Failed.Untried(locks...), progress.Wait{For: progress.ForSizes}
 	case sizes.Replicas == 0 && len(tasks) > 0 && s.Stable.ScaledBy == inplace.ByEvenkeel:
-		return append(s.restartDeadline(), tasks...), wait
+		return s.restartDeadline(tasks...), wait
 	case !alone:
 		return tasks, wait
 	case s.Stable.ScaledBy == inplace.ByDeployment:
@@ -58,7 +58,7 @@ func (s *Set) Scale(sizes pods.Sizes) ([]task.Task, progress.Wait) {
 	if len(unlock) == 0 {
 		return nil, wait
 	}
-	return append(s.restartDeadline(), unlock...), wait
+	return s.restartDeadline(unlock...), wait
 }
 
 // leftToKubernetes reports whether only the stable revision is to have pods, as many as

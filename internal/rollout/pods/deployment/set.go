@@ -4,8 +4,6 @@
 package deployment
 
 import (
-	"slices"
-
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/pods/replicaset"
@@ -21,6 +19,8 @@ type Set struct {
 	Replicas int32
 	// Listed is true once the server has been asked for the ReplicaSets. Caches have only those that were taken up.
 	Listed bool
+	// Confirmed is true once it has been asked for the Deployment.
+	Confirmed bool
 }
 
 func (s *Set) deployment() *model.Deployment { return s.World.Deployment() }
@@ -30,12 +30,28 @@ func (s *Set) Prepare() []task.Task {
 	if s.deployment().Deleting {
 		return nil
 	}
-	for _, stage := range []func() []task.Task{s.endMove, s.shareSize, s.removeStrays, s.takeUp, s.notePromoted, s.syncTemplate, s.carry} {
+	for _, stage := range []func() []task.Task{
+		s.confirmTemplate, s.endMove, s.shareSize, s.removeStrays, s.takeUp, s.removeTwins, s.notePromoted, s.syncTemplate, s.carry,
+	} {
 		if tasks := s.Failed.Untried(stage()...); len(tasks) > 0 {
 			return tasks
 		}
 	}
 	return nil
+}
+
+// AbortUnconfirmed reports whether a new abort may be meant for a pod template that the cache has yet to show.
+// The two are written to different objects, and so can arrive in either order.
+func (s *Set) AbortUnconfirmed() bool {
+	recorded := s.Spec.Recorded()
+	return recorded.Abort && recorded.AbortedAt == nil && !s.Confirmed
+}
+
+func (s *Set) confirmTemplate() []task.Task {
+	if !s.AbortUnconfirmed() {
+		return nil
+	}
+	return []task.Task{task.New(task.ReadDeployment{}, "the abort may be meant for a new pod template")}
 }
 
 func (s *Set) removeStrays() []task.Task {
@@ -86,14 +102,12 @@ func (s *Set) list() []task.Task {
 // AssignRoles does nothing. With further labels in its pod template, a ReplicaSet would be another revision to Kubernetes.
 func (s *Set) AssignRoles(bool) []task.Task { return nil }
 
-// Prune also deletes an empty twin of the newest revision, which Kubernetes might take for the one to scale up.
-func (s *Set) Prune() []task.Task {
-	tasks := s.Set.Prune()
+// removeTwins deletes the empty twins of the newest revision, which Kubernetes might take for the one to scale up.
+func (s *Set) removeTwins() (tasks []task.Task) {
 	for _, rs := range s.Old {
-		pruned := slices.ContainsFunc(tasks, func(t task.Task) bool { return t.Action == task.DeleteReplicaSet{ReplicaSet: rs} })
-		if rs.Native && s.Next.Native && rs.Sum == s.Next.Sum && rs.Empty() && !pruned {
+		if rs.Native && s.Next.Native && rs.Sum == s.Next.Sum && rs.Empty() && taken(rs) {
 			tasks = append(tasks, task.New(task.DeleteReplicaSet{ReplicaSet: rs}, "the newest revision has the same pod template"))
 		}
 	}
-	return s.Failed.Untried(tasks...)
+	return tasks
 }

@@ -34,6 +34,8 @@ func (s *Set) rolling() bool {
 
 func (s *Set) takeUp() (tasks []task.Task) {
 	switch {
+	case s.deployment().State == "" && !s.Listed: // Without that mark, the admission policy may have let Kubernetes make one.
+		return s.list()
 	case !s.untaken() || s.rolling() || s.World.Ungated != "" || s.deployment().Move.RolloutScales():
 		return nil
 	case !s.Listed:
@@ -91,6 +93,11 @@ func (s *Set) Awaited() progress.Pending {
 	unfinished := len(s.All) == 0 && s.kubernetesCreates() || s.untaken() && s.World.Ungated == ""
 	if s.rolling() || unfinished && s.Spec.Recorded().StableRS == "" {
 		return progress.Pending{Wait: progress.Wait{For: progress.ForDeployment}}
+	}
+	// Only a restore leaves a Deployment with that mark and no ReplicaSet. Its Rollout may be new, and know of no revision.
+	restored := len(s.All) == 0 && s.deployment().State.Gated() && s.Spec.Recorded().StableRS == ""
+	if end := s.Spec.Rollout.CreationTimestamp.Add(model.RestoreGrace); restored && s.World.Now.Before(end) {
+		return progress.Pending{Wait: progress.Wait{For: progress.ForRestore, Until: end}, Wake: end}
 	}
 	return s.Set.Awaited()
 }
