@@ -15,9 +15,40 @@ import (
 
 // suspectRise reports whether such an HPA may have raised replicas because of a release's pods.
 func (l *Load) suspectRise() bool {
+	return l.measuresRelease() && l.lastSize() > 0 && l.Spec.Replicas > l.lastSize()
+}
+
+// measuresRelease reports whether such an HPA measures a release's pods, or may have just done so.
+func (l *Load) measuresRelease() bool {
 	others := slices.ContainsFunc(l.All, func(rs *model.ReplicaSet) bool { return rs != l.Stable && rs.Desired > 0 })
-	autoscaler := l.World.Autoscaler
-	return autoscaler != nil && autoscaler.OnDeployment && others && l.lastSize() > 0 && l.Spec.Replicas > l.lastSize()
+	return l.World.Autoscaler != nil && l.World.Autoscaler.OnDeployment && (others || l.Release.Releasing())
+}
+
+// hiddenRise returns the size for a rise in load that idle pods hide from the HPA, or zero. Take 10 active pods at
+// twice their CPU target, and 10 preview pods with no traffic. Their average is on target, so the HPA does nothing.
+func (l *Load) hiddenRise(replicas int32) int32 {
+	if !l.measuresRelease() {
+		return 0
+	}
+	var ready, cpu, load float64
+	for _, rs := range l.All {
+		ready, cpu = ready+float64(rs.Ready), cpu+l.readByTarget(rs).raw
+	}
+	for _, m := range l.World.Autoscaler.Metrics {
+		switch {
+		case !l.quiet() || ready <= float64(replicas):
+		case m.Kind == hpa.CPU && l.sample().Fault == "":
+			if l.tolerance().Within(cpu / ready) {
+				load = max(load, l.servedCPU())
+			}
+		case m.Kind != hpa.Level && l.tolerance().Within(m.Ratio):
+			load = max(load, m.Ratio*ready)
+		}
+	}
+	if !l.exceeds(load, float64(replicas)) {
+		return 0
+	}
+	return min(hpa.Pods(load), l.World.Autoscaler.Max)
 }
 
 // lastSize is the size that the revisions with pods were last given their shares of.
@@ -78,8 +109,9 @@ func (l *Load) showAll(replicas int32) Shown {
 		return Shown{Conditions: conditions.With(l.World.Now, model.ConditionSizeHeld, corev1.ConditionTrue, "ExtraPodsMeasured", message)}
 	}
 	shown := Shown{Conditions: conditions.Without(model.ConditionSizeHeld)}
-	if asked > 0 && replicas > asked { // A revision that needs more pods has been promoted.
-		shown.Raise = replicas
+	// replicas is the higher once a revision that needs more pods has been promoted.
+	if size := max(replicas, l.hiddenRise(replicas)); asked > 0 && size > asked {
+		shown.Raise = size
 	}
 	return shown
 }

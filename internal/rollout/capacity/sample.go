@@ -129,9 +129,12 @@ func (l *Load) Sampling() Sampling {
 
 func (l *Load) probe() model.Probe {
 	want := model.Probe{Split: l.splitName()}
-	// A blue-green release, or one whose old pods linger, needs a reading only to judge a rise in replicas.
-	if l.World.Autoscaler.Has(hpa.CPU) && l.suspectRise() {
-		want.CPU = true
+	// An HPA on a Deployment measures idle pods too, so this goes for a blue-green release, and for old pods that linger.
+	if autoscaler := l.World.Autoscaler; l.measuresRelease() && (autoscaler.Has(hpa.CPU) || autoscaler.Has(hpa.Shared)) {
+		want.CPU = autoscaler.Has(hpa.CPU) || l.Spec.Guards.MaxCostRatio > 0
+		for _, rs := range l.All {
+			want.Ready += rs.Ready
+		}
 		return want
 	}
 	if l.Spec.Canary == nil || len(l.carriers()) < 2 {

@@ -28,7 +28,9 @@ type Deployment struct {
 	Strays bool
 	// MinAvailable is how many available pods make it Available.
 	MinAvailable int32
-	Status       DeploymentStatus
+	// NoSurge is true for a rolling update that takes an old pod away before it starts a new one.
+	NoSurge bool
+	Status  DeploymentStatus
 	// ProgressedAt is when its Progressing condition was last updated.
 	ProgressedAt time.Time
 }
@@ -59,8 +61,8 @@ func NewDeployment(object *appsv1.Deployment) *Workload {
 		},
 	}
 	if pace := spec.Strategy.RollingUpdate; pace != nil {
-		_, unavailable := Pace(pace.MaxSurge, pace.MaxUnavailable, w.Replicas)
-		d.MinAvailable -= unavailable
+		surge, unavailable := Pace(pace.MaxSurge, pace.MaxUnavailable, w.Replicas)
+		d.MinAvailable, d.NoSurge = w.Replicas-unavailable, surge == 0
 	}
 	for _, c := range status.Conditions {
 		switch c.Type {

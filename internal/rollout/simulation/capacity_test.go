@@ -105,7 +105,7 @@ func TestFlatLoadUnderAnothersHPA(t *testing.T) {
 			for round := range 1000 {
 				s.do("wait 5s")
 				for _, rs := range s.sets {
-					fmt.Fprintln(os.Stderr, "M", seed, strings.Join(s.hpa.metrics, "+"), s.version("2").spike, size, rs.stored.SizedFor*min(1, rs.stored.Desired), s.deployment.replicas, s.rollout.Status.Phase)
+					fmt.Fprintln(os.Stderr, "M", seed, strings.Join(s.hpa.metrics, "+"), s.version("2").spike, size, rs.stored.SizedFor*min(1, rs.stored.Desired)*min(1, int32(len(s.active()))/2), s.deployment.replicas, s.rollout.Status.Phase)
 				}
 				switch status := s.rollout.Status; {
 				case round == abortAt:

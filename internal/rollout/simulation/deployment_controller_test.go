@@ -226,7 +226,7 @@ func (s *sim) rollingUpdate(current *replicaSet) {
 // createAsKubernetes returns nil if the policy refuses.
 func (s *sim) createAsKubernetes(size int32) *replicaSet {
 	d, number := s.deployment, s.numberAfterOthers(nil)
-	hash := "of-image-" + d.image + "." // Kubernetes hashes in another way than Evenkeel.
+	hash := "k8s" + d.image + "hash" // Kubernetes hashes in another way than Evenkeel.
 	s.images[hash] = d.image
 	if !s.admitted(s.policyAllowsCreation(number, size), "create web-"+hash) {
 		s.setProgressing(reasonCreateError)

@@ -144,12 +144,12 @@ func (d *deployment) digest(selector model.Selector) *model.Workload {
 	if d == nil {
 		return nil
 	}
-	_, unavailable := d.pace()
+	surge, unavailable := d.pace()
 	return &model.Workload{
 		Generation: d.generation, Replicas: d.replicas, Template: templateOf(d.image), Selector: selector,
 		Deployment: &model.Deployment{
 			UID: d.uid, Paused: d.paused, State: d.state, Move: d.move, Strays: d.strays != nil || d.rolloutsLabel,
-			MinAvailable: d.replicas - unavailable, Status: d.status, ProgressedAt: d.progressedAt,
+			MinAvailable: d.replicas - unavailable, NoSurge: surge == 0, Status: d.status, ProgressedAt: d.progressedAt,
 		},
 	}
 }

@@ -25,6 +25,9 @@ func (s *Set) Report(rollout *v1alpha1.RolloutStatus) []task.Task {
 		return nil
 	}
 	action, want := task.ReportDeployment{State: s.state(rollout)}, s.count()
+	if s.kubernetesCounts() { // Its caches may be ahead of Evenkeel's, and the two would write in turn until that has passed.
+		want = d.Status
+	}
 	switch reason, message := s.progressing(rollout); {
 	case action.State.Gated():
 		want.Progressing, action.Message = reason, message
@@ -71,6 +74,17 @@ func (s *Set) state(rollout *v1alpha1.RolloutStatus) inplace.State {
 		return inplace.Withheld
 	}
 	return inplace.Stable
+}
+
+// kubernetesCounts reports whether the Deployment controller has no ReplicaSet to make or to size, and so gets as far as the status.
+func (s *Set) kubernetesCounts() bool {
+	d, replicas := s.deployment(), s.World.Workload.Replicas
+	running := slices.DeleteFunc(slices.Clone(s.All), func(rs *model.ReplicaSet) bool { return !active(rs) })
+	if len(running) != 1 || running[0].Desired+running[0].Surge != replicas {
+		return false
+	}
+	onlyScales := d.Paused || running[0].DeploymentSizedFor != replicas
+	return onlyScales || d.NoSurge && s.Match().Native
 }
 
 // count returns the status with the pods counted as the Deployment controller counts them, so that neither undoes the other's.

@@ -109,5 +109,11 @@ func (s *Set) Recover() *progress.Recovered {
 		// A newer ReplicaSet without pods is one that Kubernetes has only just made, and was not aborted.
 		found.First, found.Aborted = true, false
 	}
+	// A Deployment that is restored at rest, and ahead of its ReplicaSets, gets its stable one from Kubernetes.
+	// That has no record, and those of the older ones are out of date.
+	serving := s.servesAlone()
+	if found != nil && active(serving) && serving.ScaledBy == inplace.ByDeployment && serving.Record == nil && serving.Hash != found.Stable {
+		return &progress.Recovered{Stable: serving.Hash, Current: serving.Hash}
+	}
 	return found
 }
