@@ -75,9 +75,10 @@ const KeyPromoted = "status.evenkeel.dev/promoted"
 
 // The reasons of the Events that the Rollout controller records on the Deployment, where its users look.
 const (
-	ReasonMovedIn       event.Reason = "MovedIn"
-	ReasonRollingBack   event.Reason = "RollingBack"
-	ReasonRolloutScaled event.Reason = "RolloutScaled"
+	ReasonMovedIn         event.Reason = "MovedIn"
+	ReasonRollingBack     event.Reason = "RollingBack"
+	ReasonRolloutScaled   event.Reason = "RolloutScaled"
+	ReasonReplicasIgnored event.Reason = "ReplicasIgnored"
 )
 
 // ReasonPaused is the reason of a Deployment's Progressing condition while its release stands at a pause.

@@ -18,7 +18,7 @@ import (
 // maxScalingDelay is the longest that many releases at once hold back an Event of scaling.
 const maxScalingDelay = 30 * time.Second
 
-var toldOnDeployment = []event.Reason{inplace.ReasonMovedIn, inplace.ReasonRollingBack, inplace.ReasonRolloutScaled}
+var toldOnDeployment = []event.Reason{inplace.ReasonMovedIn, inplace.ReasonRollingBack, inplace.ReasonRolloutScaled, inplace.ReasonReplicasIgnored}
 
 // fileMoving files the releases that are neither paused nor stuck, all under the empty key.
 func fileMoving(ro *model.Rollout) []kube.Key {

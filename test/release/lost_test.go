@@ -3,6 +3,7 @@ package release
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -63,7 +64,7 @@ func TestPodsAndGatesOutliveTheRollout(t *testing.T) {
 func TestARestoreKeepsAnAbort(t *testing.T) {
 	t.Parallel()
 	const replicaSets, deployments, rollouts = "ReplicaSet", "Deployment", "Rollout"
-	for _, order := range [][]string{{replicaSets, deployments, rollouts}, {rollouts, deployments, replicaSets}, {replicaSets, deployments}} {
+	for _, order := range [][]string{{replicaSets, deployments, rollouts}, {rollouts, deployments, replicaSets}, {deployments, replicaSets}} {
 		t.Run(fmt.Sprint(order), func(t *testing.T) {
 			t.Parallel()
 			a := deploy(t, 3)
@@ -87,6 +88,7 @@ func TestARestoreKeepsAnAbort(t *testing.T) {
 			gated := a.startsOnly(map[string]int{"app:1": 3})
 			for i := range backup {
 				must(t, client.IgnoreAlreadyExists(cluster.Client.Create(t.Context(), harness.AsRestored(&backup[i]))))
+				time.Sleep(time.Second) // Evenkeel and Kubernetes get to see each object alone.
 			}
 			a.await(a.is(v1alpha1.RolloutPhaseDegraded), a.withheld, a.runs(map[string]int{"app:1": 3}), a.labelled)
 			gated()

@@ -101,7 +101,7 @@ func (w *Write) String() string {
 	return string(w.Verb) + " " + kind + " " + object.GetName()
 }
 
-// The reasons of the Events that Evenkeel records on a Deployment about its releases. Package inplace has three more.
+// The reasons of the Events that Evenkeel records on a Deployment about its releases. Package inplace has the rest.
 const (
 	ReasonMovingIn        event.Reason = "MovingIn"
 	ReasonMovingOut       event.Reason = "MovingOut"

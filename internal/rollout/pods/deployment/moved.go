@@ -2,6 +2,8 @@ package deployment
 
 import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/event"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/task"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
@@ -16,10 +18,14 @@ func (s *Set) endMove() []task.Task {
 		return nil
 	}
 	// A count that was applied since the last version wrote the record stands, unless an HPA overrules it.
-	if applied := size != d.Move.Replicas && s.World.Autoscaler == nil; d.Move.RolloutScales() && !applied {
+	var events []event.Event
+	if applied := size != d.Move.Replicas; d.Move.RolloutScales() && (!applied || s.World.Autoscaler != nil) {
+		if applied {
+			events = append(events, event.Normalf(inplace.ReasonReplicasIgnored, "Ignored replicas: %d, because an HPA sizes the workload", size))
+		}
 		size = s.Spec.Replicas
 	}
-	return []task.Task{task.New(s.carried(size), "the Deployment is to own its pods again")}
+	return []task.Task{task.New(s.carried(size), "the Deployment is to own its pods again", events...)}
 }
 
 // carry keeps the Deployment paused for as long as its pod template runs on a ReplicaSet that the Rollout

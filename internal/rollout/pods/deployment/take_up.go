@@ -90,6 +90,11 @@ func (s *Set) Awaited() progress.Pending {
 	if s.rolling() || len(s.All) == 0 && s.kubernetesCreates() && s.Spec.Recorded().StableRS == "" {
 		return progress.Pending{Wait: progress.Wait{For: progress.ForDeployment}}
 	}
+	// A Deployment that was restored in mid-release may be ahead of the ReplicaSet that records an abort.
+	end := s.Spec.Rollout.CreationTimestamp.Add(model.RestoreGrace)
+	if s.deployment().State.Gated() && s.Spec.Recorded().StableRS == "" && !s.Match().Exists() && s.World.Now.Before(end) {
+		return progress.Pending{Wait: progress.Wait{For: progress.ForRestore, Until: end}, Wake: end}
+	}
 	return s.Set.Awaited()
 }
 
