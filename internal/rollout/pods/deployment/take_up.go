@@ -94,9 +94,9 @@ func (s *Set) Awaited() progress.Pending {
 	if s.rolling() || unfinished && s.Spec.Recorded().StableRS == "" {
 		return progress.Pending{Wait: progress.Wait{For: progress.ForDeployment}}
 	}
-	// Only a restore leaves a Deployment with that mark and no ReplicaSet. Its Rollout may be new, and know of no revision.
-	restored := len(s.All) == 0 && s.deployment().State.Gated() && s.Spec.Recorded().StableRS == ""
-	if end := s.Spec.Rollout.CreationTimestamp.Add(model.RestoreGrace); restored && s.World.Now.Before(end) {
+	// A Deployment that was restored in mid-release may be ahead of the ReplicaSet that records an abort.
+	end := s.Spec.Rollout.CreationTimestamp.Add(model.RestoreGrace)
+	if s.deployment().State.Gated() && s.Spec.Recorded().StableRS == "" && !s.Match().Exists() && s.World.Now.Before(end) {
 		return progress.Pending{Wait: progress.Wait{For: progress.ForRestore, Until: end}, Wake: end}
 	}
 	return s.Set.Awaited()
