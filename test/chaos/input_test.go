@@ -54,6 +54,9 @@ func (a *app) fill(key string) {
 	object := a.own()
 	a.send(object, "{}") // The answer has the annotations as they are now.
 	room := validation.TotalAnnotationSizeLimitB - len(key)
+	if inPlace(a.shape) {
+		room -= 8 << 10 // Kubernetes copies them to a ReplicaSet, beside its own, and scales no Deployment for which that fails.
+	}
 	for name, value := range object.GetAnnotations() {
 		room -= len(name) + len(value)
 	}

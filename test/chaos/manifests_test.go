@@ -25,7 +25,7 @@ const (
 
 	bounds  = "evenkeel.dev/minReplicas: '2', evenkeel.dev/maxReplicas: '6', "
 	onCPU   = "cpu.evenkeel.dev/targetAverageUtilization: '110'"
-	onQueue = `prometheus.queue.evenkeel.dev/query: 'sum(queue{namespace="NAMESPACE"})', prometheus.queue.evenkeel.dev/targetAverageValue: '10'`
+	onQueue = `prometheus.queue.evenkeel.dev/query: 'sum(queue{namespace="NAMESPACE", service="web"})', prometheus.queue.evenkeel.dev/targetAverageValue: '10'`
 
 	gatewayAPI   = "stableService: web, canaryService: web-canary, trafficRouting: {plugins: {argoproj-labs/gatewayAPI: {httpRoute: web}}}"
 	bothBackends = "{name: web, port: 80, weight: 100}, {name: web-canary, port: 80, weight: 0}"

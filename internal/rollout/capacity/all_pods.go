@@ -24,10 +24,17 @@ func (l *Load) measuresRelease() bool {
 	return l.World.Autoscaler != nil && l.World.Autoscaler.OnDeployment && (others || l.Release.Releasing())
 }
 
+// judgesHPA reports whether samples are needed to tell what such an HPA's readings mean.
+func (l *Load) judgesHPA() bool {
+	autoscaler := l.World.Autoscaler
+	extra := slices.ContainsFunc(l.All, func(rs *model.ReplicaSet) bool { return rs != l.Stable && rs.Ready > 0 })
+	return (l.suspectRise() || l.measuresRelease() && extra) && (autoscaler.Has(hpa.CPU) || autoscaler.Has(hpa.Shared) || autoscaler.TotalRatio > 0)
+}
+
 // hiddenRise returns the size for a rise in load that idle pods hide from the HPA, or zero. Take 10 active pods at
 // twice their CPU target, and 10 preview pods with no traffic. Their average is on target, so the HPA does nothing.
 func (l *Load) hiddenRise(replicas int32) int32 {
-	if !l.measuresRelease() {
+	if !l.judgesHPA() {
 		return 0
 	}
 	var ready, cpu, load float64
@@ -72,6 +79,10 @@ func (l *Load) followed() int32 {
 	for _, rs := range l.All {
 		desired, pods, ready = desired+float64(rs.Desired), pods+float64(rs.Pods), ready+float64(rs.Ready)
 	}
+	// A ratio is over the pods that the HPA last saw. Multiplied by those that have come since, it would call for ever more.
+	if sample := l.sample(); sample.Ratios > 0 && sample.Ratios == l.probe().Ratios && !l.quiet() {
+		pods, ready = float64(sample.AtReading.AllPods), float64(sample.AtReading.Ready)
+	}
 	load := autoscaler.TotalRatio * pods
 	for _, m := range autoscaler.Metrics {
 		switch {
@@ -91,6 +102,9 @@ func (l *Load) followed() int32 {
 
 // servedCPU is how many pods the CPU of the traffic calls for, without start-up spikes and idle pods. It is zero until that is measured.
 func (l *Load) servedCPU() float64 {
+	if !l.readUnderSplit() || slices.ContainsFunc(l.All, l.changedSinceSample) {
+		return 0
+	}
 	if l.Spec.BlueGreen != nil {
 		return l.readByTarget(l.All.ByHash(l.Release.Status.BlueGreen.ActiveSelector)).total
 	}
@@ -99,6 +113,17 @@ func (l *Load) servedCPU() float64 {
 	}
 	load, _, _ := l.demand()
 	return load
+}
+
+// changedSinceSample reports whether a revision has another number of ready pods than the sample shows.
+func (l *Load) changedSinceSample(rs *model.ReplicaSet) bool {
+	var ready int32
+	for _, pod := range l.sample().Pods {
+		if pod.Owner == rs.UID && !pod.ReadySince.IsZero() {
+			ready++
+		}
+	}
+	return ready != rs.Ready
 }
 
 // showAll is Show for an HPA that measures all pods.

@@ -130,10 +130,16 @@ func (l *Load) Sampling() Sampling {
 func (l *Load) probe() model.Probe {
 	want := model.Probe{Split: l.splitName()}
 	// An HPA on a Deployment measures idle pods too, so this goes for a blue-green release, and for old pods that linger.
-	if autoscaler := l.World.Autoscaler; l.measuresRelease() && (autoscaler.Has(hpa.CPU) || autoscaler.Has(hpa.Shared)) {
-		want.CPU = autoscaler.Has(hpa.CPU) || l.Spec.Guards.MaxCostRatio > 0
+	if l.judgesHPA() {
+		want.CPU = l.World.Autoscaler.Has(hpa.CPU) || l.Spec.Guards.MaxCostRatio > 0
 		for _, rs := range l.All {
-			want.Ready += rs.Ready
+			want.AllPods, want.Ready = want.AllPods+rs.Pods, want.Ready+rs.Ready
+		}
+		want.Ratios = l.World.Autoscaler.TotalRatio
+		for _, m := range l.World.Autoscaler.Metrics {
+			if m.Kind == hpa.Shared || m.Kind == hpa.CPU && l.sample().Fault != "" {
+				want.Ratios += m.Ratio
+			}
 		}
 		return want
 	}

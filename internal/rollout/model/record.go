@@ -15,6 +15,8 @@ const maxStrategyBytes = 64 << 10
 type Record struct {
 	// Replaces is the hash of the stable revision. It is empty once this revision is the stable one.
 	Replaces string `json:"replaces,omitempty"`
+	// ReplacesTemplate is the hash that Evenkeel gives that revision's pod template, if Kubernetes made it under another.
+	ReplacesTemplate string `json:"replacesTemplate,omitempty"`
 	// Unproven is true until the revision is first promoted.
 	Unproven bool `json:"unproven,omitempty"`
 	Aborted  bool `json:"aborted,omitempty"`

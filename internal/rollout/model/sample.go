@@ -26,6 +26,10 @@ type Probe struct {
 	Split string
 	// Ready counts the ready pods, where it matters how long they have been the same.
 	Ready int32
+	// Ratios changes with an HPA's readings of the metrics that depend on the number of pods. AllPods counts ready pods and others.
+	// Both are set only for an HPA on a Deployment.
+	Ratios  float64
+	AllPods int32
 }
 
 // Sample is a look at a Rollout's pods, taken as a Probe asked.
@@ -35,13 +39,18 @@ type Sample struct {
 	// Since is when the first sample with this Split was taken. Quiet is when the first with both this Split and this Ready was.
 	Since, Quiet time.Time
 	Pods         []PodSample
+	// AtReading is the Probe of the first sample with these Ratios. It has the pods that the HPA divided by.
+	AtReading Probe
 	// Fault says why there are no readings of CPU.
 	Fault string
 }
 
 // NewSample returns an empty sample that follows last, which may be nil.
 func NewSample(asked Probe, last *Sample, now time.Time) *Sample {
-	s := &Sample{Probe: asked, At: now, Since: now, Quiet: now}
+	s := &Sample{Probe: asked, At: now, Since: now, Quiet: now, AtReading: asked}
+	if last != nil && last.Ratios == asked.Ratios {
+		s.AtReading = last.AtReading
+	}
 	if last != nil && last.Split == asked.Split {
 		if s.Since = last.Since; last.Ready == asked.Ready {
 			s.Quiet = last.Quiet

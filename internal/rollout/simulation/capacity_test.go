@@ -3,7 +3,6 @@ package simulation
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -96,23 +95,30 @@ func TestFlatLoadFlatSize(t *testing.T) {
 	})
 }
 
-// Another's HPA counts a release's extra pods as load, and may raise replicas for them. The revisions must not follow it far.
+// Another's HPA counts a release's extra pods as load, and may raise replicas for them. The revisions follow by a tenth, or one pod.
 func TestFlatLoadUnderAnothersHPA(t *testing.T) {
 	forSeeds(t, *seeds/8, func(seed uint64) *sim {
 		return underHPA(seed, foreignOnDeployment, func(s *sim, d dice, size int32) {
-			s.play("spike 2 "+pick(d, "0", "0", "2"), "release 2")
+			spike, most := pick(d, "0", "0", "2"), size+max(size/10, 1)
+			s.play("spike 2 "+spike, "release 2")
 			abortAt := 10 + d.IntN(300)
 			for round := range 1000 {
 				s.do("wait 5s")
-				for _, rs := range s.sets {
-					fmt.Fprintln(os.Stderr, "M", seed, strings.Join(s.hpa.metrics, "+"), s.version("2").spike, size, rs.stored.SizedFor*min(1, rs.stored.Desired)*min(1, int32(len(s.active()))/2), s.deployment.replicas, s.rollout.Status.Phase)
+				running, replicas := s.active(), s.deployment.replicas
+				for _, rs := range running {
+					s.require(len(running) == 1 || rs.stored.SizedFor <= most, "%s is sized for %d replicas, up from %d", rs.stored.Name, rs.stored.SizedFor, size)
 				}
+				// Spikes raise replicas as they would in a rolling update, and the stable revision follows once it serves alone.
+				s.require(spike != "0" || replicas <= 2*most, "the HPA raises replicas from %d to %d", size, replicas)
 				switch status := s.rollout.Status; {
 				case round == abortAt:
 					s.do("abort")
-				case round > 2 && (status.Phase == v1alpha1.RolloutPhaseHealthy || status.Abort) && len(s.active()) == 1:
+				case round > 2 && (status.Phase == v1alpha1.RolloutPhaseHealthy || status.Abort) && len(running) == 1:
 					s.do("wait 7m")
-					fmt.Fprintln(os.Stderr, "E", seed, strings.Join(s.hpa.metrics, "+"), s.version("2").spike, size, s.deployment.replicas, s.level)
+					// On memory or on a value near its target, an HPA keeps whatever size it has come to.
+					keeps := slices.Contains(s.hpa.metrics, "memory") || slices.Contains(s.hpa.metrics, "value")
+					tolerated := max(most, int32(s.load/0.9))
+					s.require(keeps || s.deployment.replicas <= tolerated, "it ends with %d replicas, up from %d", s.deployment.replicas, size)
 					return
 				case len(status.PauseConditions) > 0 && d.oneIn(40):
 					s.do("promote")

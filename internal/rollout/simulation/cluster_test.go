@@ -54,8 +54,9 @@ type sim struct {
 type version struct {
 	startsIn time.Duration
 	// limit is how many of its pods can be ready at once.
-	limit   int
-	verdict v1alpha1.AnalysisPhase
+	limit     int
+	overQuota bool
+	verdict   v1alpha1.AnalysisPhase
 	// cost is its CPU for a unit of traffic, and spike what it uses on top for ten seconds after it is ready.
 	cost, spike float64
 }
@@ -185,7 +186,7 @@ func (s *sim) syncReplicaSet(rs *replicaSet) {
 	for range 2 {
 		s.reportPods(rs)
 		rs.pods = rs.pods[:min(len(rs.pods), int(rs.stored.Desired+rs.stored.Surge))]
-		for len(rs.pods) < int(rs.stored.Desired+rs.stored.Surge) {
+		for len(rs.pods) < int(rs.stored.Desired+rs.stored.Surge) && !s.version(rs.image).overQuota {
 			rs.pods = append(rs.pods, s.now)
 		}
 		if s.chance(s.disorder) {

@@ -22,7 +22,9 @@ type controller struct {
 	seen   *model.Rollout
 	queued bool
 	// down is true while no controller runs.
-	down    bool
+	down bool
+	// lagging is the kind whose watch is held up, if any is.
+	lagging string
 	wake    time.Time
 	waiting progress.Wait
 	memory  model.Memory
@@ -45,11 +47,11 @@ func (s *sim) deliver(lag float64) (behind bool) {
 	if arrives(s.seen != s.rollout) {
 		s.seen = s.rollout
 	}
-	if arrives(s.seenDeployment != s.deployment) {
+	if s.lagging != "Deployment" && arrives(s.seenDeployment != s.deployment) {
 		s.seenDeployment = s.deployment
 	}
 	for _, rs := range s.sets {
-		if !cached(rs.stored) || arrives(rs.seen != rs.stored) {
+		if !cached(rs.stored) || s.lagging != "ReplicaSet" && arrives(rs.seen != rs.stored) {
 			rs.seen = rs.stored
 		}
 	}

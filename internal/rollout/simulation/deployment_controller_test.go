@@ -60,7 +60,7 @@ func (s *sim) syncDeployment() (busy bool) {
 }
 
 func (s *sim) wroteAsKubernetes(what string) {
-	if s.writes, s.lastRefusal = s.writes+1, ""; what != statusWrite {
+	if s.writes++; what != statusWrite {
 		s.note("Kubernetes %s", what)
 	}
 	s.checkRepeats(what)
@@ -69,8 +69,8 @@ func (s *sim) wroteAsKubernetes(what string) {
 
 // admitted notes a write that the policy refuses, but not the tries that follow it.
 func (s *sim) admitted(allowed bool, what string) bool {
-	if !allowed && what != s.lastRefusal {
-		s.lastRefusal = what
+	if !allowed && !slices.Contains(s.refusals, what) {
+		s.refusals = append(s.refusals, what)
 		s.note("Kubernetes may not %s", what)
 	}
 	return allowed
@@ -159,8 +159,7 @@ func (s *sim) writeSize(rs *replicaSet, size int32) bool {
 	if was == size && rs.stored.DeploymentSizedFor == replicas {
 		return true
 	}
-	what := fmt.Sprintf("%s from %d to %d", rs.stored.Name, was, size)
-	if !s.admitted(s.policyAllowsSize(rs, size), "scale "+what) {
+	if !s.admitted(s.policyAllowsSize(rs, size), "scale "+rs.stored.Name) {
 		return false
 	}
 	rs.update(func(st *model.ReplicaSet) {
@@ -170,7 +169,7 @@ func (s *sim) writeSize(rs *replicaSet, size int32) bool {
 		st.Desired, st.DeploymentSizedFor, st.Observed = size-st.Surge, replicas, st.Observed && was == size
 	})
 	s.sizedAt[rs.stored.Hash] = replicas
-	s.wroteAsKubernetes("scales " + what)
+	s.wroteAsKubernetes(fmt.Sprintf("scales %s from %d to %d", rs.stored.Name, was, size))
 	if rs.stored.ScaledBy == "" && s.deployment.hasKeys && rs == s.currentSet() && !s.mayBeStable(rs.image) {
 		s.gateFromNow() // The policy cannot stop a return to a ReplicaSet that Evenkeel has yet to take up.
 	}

@@ -24,8 +24,8 @@ type inPlace struct {
 	noRollout bool
 	// handedBackAt is when the planner last unlocked a ReplicaSet, or took the last pods from the locked ones.
 	handedBackAt time.Time
-	// lastRefusal is the Deployment controller's last write, if the policy refused that.
-	lastRefusal string
+	// refusals are the Deployment controller's writes that the policy has refused since the last event.
+	refusals []string
 }
 
 // deployment is replaced and never changed, like the other objects.

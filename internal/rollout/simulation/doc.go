@@ -4,6 +4,9 @@
 // whose proxies lag, analyses and an HPA. The controller in it reads stale
 // caches, has writes refused and is killed between any two.
 //
+// Two runs in five release a Deployment in place. They add a model of the Deployment controller behind
+// one of the admission policy, users who do what kubectl does, and stretches in which Evenkeel is down.
+//
 // TestDisturbedReleases adds the other actors of a cluster, in four kinds:
 //
 //	loss    objects are orphaned, taken, deleted and restored, status is dropped, Services lose their pins

@@ -310,7 +310,7 @@ func pausedFor(status *v1alpha1.RolloutStatus, reason v1alpha1.PauseReason) bool
 // checkRecord judges a status that the controller has written, and ends the approvals that it has no more use for.
 func (s *sim) checkRecord(is *v1alpha1.RolloutStatus) {
 	if image := s.images[is.StableRS]; image != "" && image != s.stable {
-		s.checkPromotion(image)
+		s.checkPromotion(image, is.StableRS)
 	}
 	s.stableHash = cmp.Or(is.StableRS, s.stableHash)
 	image := s.images[is.CurrentPodHash]
@@ -361,10 +361,12 @@ func (s *sim) waitsAt(g gate, status *v1alpha1.RolloutStatus) bool {
 	})
 }
 
-func (s *sim) checkPromotion(image string) {
+func (s *sim) checkPromotion(image, hash string) {
 	// A stand-in for a stable revision that has been deleted becomes stable when a new template replaces it.
 	// If there is no stand-in either, the new template is all that there is.
-	succeeds := s.stableGone() && (image != s.seenImage() || image != s.current && (!s.has(s.current) || s.set(s.currentHash) == nil))
+	// Nor is there one if the ReplicaSet that Kubernetes made for it is gone too: it comes back under another hash.
+	rehashed := s.deployment != nil && hash != s.currentHash && s.set(s.currentHash) == nil
+	succeeds := s.stableGone() && (image != s.seenImage() || image != s.current && !s.has(s.current) || rehashed)
 	approved := s.attempt(image).allowed.stable && s.aborted != image
 	s.require(s.mayBeStable(image) || approved || succeeds, "v%s is promoted without passing its gates", image)
 	s.promoted = append(slices.DeleteFunc(s.promoted, func(other string) bool { return other == image }), image)

@@ -161,7 +161,7 @@ func (s *sim) checkRepeats(write string) {
 
 func (s *sim) resetRepeats() {
 	clear(s.repeats)
-	s.quietSince = s.now
+	s.quietSince, s.refusals = s.now, nil
 }
 
 // policyEvent returns lines that set a policy, or lift one.

@@ -217,6 +217,8 @@ func (s *sim) mishap(verb, subject, arg string) bool {
 		}
 	case "slow":
 		s.version(subject).startsIn = must(time.ParseDuration(arg))
+	case "quota": // A version gets no new pods.
+		s.version(subject).overQuota = true
 	case "verdict":
 		s.version(subject).verdict = v1alpha1.AnalysisPhase(arg)
 	case "template":
@@ -232,6 +234,8 @@ func (s *sim) mishap(verb, subject, arg string) bool {
 		}
 		s.sets, s.queued = slices.DeleteFunc(s.sets, func(rs *replicaSet) bool { return rs == doomed }), true
 		s.loseReplicaSet(subject)
+	case "lag": // The watch of a kind is held up, until the next such line.
+		s.lagging = subject
 	case "down":
 		s.down = true
 	case "up":

@@ -25,14 +25,16 @@ func (s *Set) Report(rollout *v1alpha1.RolloutStatus) []task.Task {
 		return nil
 	}
 	action, want := task.ReportDeployment{State: s.state(rollout)}, s.count()
-	if s.kubernetesCounts() { // Its caches may be ahead of Evenkeel's, and the two would write in turn until that has passed.
+	// Kubernetes' caches may be ahead of Evenkeel's, and it leaves out ReplicaSets that the Deployment does not own yet.
+	// The two would write their counts in turn.
+	if s.kubernetesCounts() || s.untaken() {
 		want = d.Status
 	}
 	switch reason, message := s.progressing(rollout); {
 	case action.State.Gated():
 		want.Progressing, action.Message = reason, message
-	case d.State.Gated() && (want.Progressing == reasonFailed || want.Progressing == inplace.ReasonPaused):
-		// Kubernetes takes over, but would leave these until every pod is available.
+	case (d.State.Gated() || d.Move != nil) && (want.Progressing == reasonFailed || want.Progressing == inplace.ReasonPaused):
+		// Kubernetes takes over, but would leave these until every pod is available, and for ever on a Deployment that is carried.
 		want.Progressing, action.Message = reasonUpdating, "The release has ended"
 	default:
 		want = d.Status

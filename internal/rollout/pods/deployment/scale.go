@@ -5,6 +5,7 @@ import (
 
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/inplace"
+	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/pods"
 	"evenkeel.dev/evenkeel/internal/rollout/progress"
 	"evenkeel.dev/evenkeel/internal/rollout/task"
@@ -53,6 +54,10 @@ func (s *Set) Scale(sizes pods.Sizes) ([]task.Task, progress.Wait) {
 		return slices.DeleteFunc(tasks, func(t task.Task) bool { return t.Action.(task.Scale).ReplicaSet == s.Stable }), wait
 	case len(tasks) > 0 || s.Stable.Desired != s.World.Workload.Replicas || !taken(s.Stable):
 		return tasks, wait
+	}
+	// Kubernetes would take an aborted revision's last pods for a complete rollout, while they are still counted.
+	if slices.ContainsFunc(s.All, func(rs *model.ReplicaSet) bool { return rs != s.Stable && rs.Pods > 0 }) {
+		return nil, wait
 	}
 	unlock := s.Failed.Untried(task.New(task.HandTo{ReplicaSet: s.Stable, Scaler: inplace.ByDeployment}, "it serves alone"))
 	if len(unlock) == 0 {

@@ -92,6 +92,9 @@ func (s *Set) recordedHash() string {
 			return hash
 		}
 	}
+	if record := s.Next.Record; record != nil && record.ReplacesTemplate == s.Spec.Template.Sum.Hash(nil) && record.Replaces == s.Spec.Recorded().StableRS {
+		return record.Replaces
+	}
 	return ""
 }
 

@@ -51,6 +51,12 @@ func (s *Set) recordFor(rs *model.ReplicaSet, status *v1alpha1.RolloutStatus) mo
 		return record
 	}
 	record.Replaces, record.Unproven = status.StableRS, s.unproven(rs)
+	if had.Replaces == record.Replaces {
+		record.ReplacesTemplate = had.ReplacesTemplate
+	}
+	if s.Stable.Native && s.Stable.Hash == record.Replaces && s.Stable.Sum.Hash(nil) != s.Stable.Hash {
+		record.ReplacesTemplate = s.Stable.Sum.Hash(nil)
+	}
 	if record.StableAs = had.StableAs; rs != s.Next && had.Replaces == "" && !record.Unproven {
 		record.StableAs = rs.Revision // It is about to be renumbered.
 	}
