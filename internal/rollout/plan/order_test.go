@@ -44,7 +44,7 @@ func TestSomeRoutersSelectTheCanaryBeforeItHasPods(t *testing.T) {
 		next := w.ReplicaSets[1]
 		next.Desired, next.Pods, next.Ready, next.Available = 0, 0, 0, 0
 		w.Carried = &traffic.Carried{Stable: 100}
-		w.Services = []*model.Service{{Name: "ping", Hash: "a", ManagedBy: "web"}, {Name: "pong", Hash: "a", ManagedBy: "web"}}
+		w.Services = []*model.Service{pinnedService("ping", "a"), pinnedService("pong", "a")}
 		if got := writes(w); got != want {
 			t.Errorf("%s: got %q, want %q", canary, got, want)
 		}
@@ -92,7 +92,7 @@ func TestAReturnToStableEndsTheClockOfTheRelease(t *testing.T) {
 	stable.Revision, other.Revision, ro.Annotations[v1alpha1.AnnotationRevision] = 3, 2, "3"
 	got := first(model.World{
 		Now: now, Rollout: ro, ReplicaSets: []*model.ReplicaSet{stable, other},
-		Services: []*model.Service{{Name: "web", Hash: stable.Hash, ManagedBy: "web"}},
+		Services: []*model.Service{pinnedService("web", stable.Hash)},
 	}).Status
 	d := got.Duration
 	if got.Phase != v1alpha1.RolloutPhaseHealthy || !d.RolloutStartedAt.Equal(&started) || d.FinishedAt == nil || d.ManualPauseStartedAt != nil ||
@@ -192,7 +192,7 @@ func TestAnAbortFinishesWhenTheRoutesAreStuck(t *testing.T) {
 	stable, next := running("a", 2), running("cb5d95cc5", 2)
 	stable.SizedFor, next.SizedFor, next.Revision = 4, 4, 2
 	w.ReplicaSets, w.Rollout.Spec.Replicas, w.Rollout.Status.Abort = []*model.ReplicaSet{stable, next}, new(int32(4)), true
-	w.Services = []*model.Service{{Name: "c", Hash: next.Hash, ManagedBy: "web"}, {Name: "s", Hash: "a", ManagedBy: "web"}}
+	w.Services = []*model.Service{pinnedService("c", next.Hash), pinnedService("s", "a")}
 	w.Carried = &traffic.Carried{Canary: 50, Stable: 50}
 	refused := task.Outcomes{Listed: true, Failed: task.Failures{{Action: task.Route{}, Cause: task.Invalid}, {Action: task.Record{ReplicaSet: next}}}}
 	if got := tasks(Next(w, refused)); got != "scale web-a from 2 to 4" {

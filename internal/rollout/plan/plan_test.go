@@ -139,9 +139,13 @@ func TestExplainNeedsNoRouter(t *testing.T) {
 	next.Revision, next.SizedFor = 2, 4
 	got := Explain(model.World{
 		Now: time.Now(), Rollout: ro, ReplicaSets: []*model.ReplicaSet{running("a", 4), next},
-		Services: []*model.Service{{Name: "c", Hash: next.Hash, ManagedBy: "web"}, {Name: "s", Hash: "a", ManagedBy: "web"}},
+		Services: []*model.Service{pinnedService("c", next.Hash), pinnedService("s", "a")},
 	}, nil)
 	if got.Wait.For != progress.ForPromotion || len(got.Sizes) != 2 || got.Sizes[1].Why != "50% of 4 replicas" {
 		t.Errorf("got %q and sizes %+v", got.Wait, got.Sizes)
 	}
+}
+
+func pinnedService(name, hash string) *model.Service {
+	return &model.Service{Name: name, HashLabel: v1alpha1.LabelPodTemplateHash, Hash: hash, ManagedBy: "web"}
 }
