@@ -109,7 +109,7 @@ func report(now state, want strategy.Output, restartBlocked string) Plan {
 		World: now.world, Spec: now.spec, Revisions: now.revisions, Release: now.release, Replicas: now.replicas, Failed: now.done.Failed,
 		Stuck: now.stuck, RestartBlocked: restartBlocked, Shown: shown, Pending: want.Pending,
 	})
-	tasks := append(raise, shrinkWorkload(now, result.Status.Phase)...)
+	tasks := slices.Concat(raise, shrinkWorkload(now, result.Status.Phase))
 	// Other tools act on the Deployment's status, so it follows only what the Rollout has recorded.
 	if now.inPlace() && result.Change != status.Decision && !now.release.RecordFirst {
 		tasks = append(tasks, now.deployment().Report(&result.Status)...)

@@ -53,13 +53,13 @@ func (s *sim) accident(verb, subject, arg string) bool {
 		s.restore(map[string]time.Duration{"late": 10 * time.Second}[subject])
 	case "unpin": // A manifest is applied over a Service.
 		if service := s.service(subject); service != nil {
-			s.setService(subject, "", service.ManagedBy)
+			s.setUnpinned(subject, service.ManagedBy)
 		}
 	case "service":
 		if arg == "missing" {
 			s.removeService(subject)
 		} else if s.service(subject) == nil {
-			s.setService(subject, "", "")
+			s.setUnpinned(subject, "")
 		}
 	default:
 		return false

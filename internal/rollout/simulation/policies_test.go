@@ -136,7 +136,7 @@ func (s *sim) undoWrites() {
 	if s.policies[undoPin] {
 		for _, service := range s.services {
 			if service.Hash != "" {
-				s.setService(service.Name, "", service.ManagedBy)
+				s.setUnpinned(service.Name, service.ManagedBy)
 				s.queued = true
 			}
 		}

@@ -41,9 +41,9 @@ func (s *sim) removeService(name string) {
 	s.services = slices.DeleteFunc(slices.Clone(s.services), func(service *model.Service) bool { return service.Name == name })
 }
 
-func (s *sim) setService(name, hash, managedBy string) {
+func (s *sim) setUnpinned(name, managedBy string) {
 	s.removeService(name)
-	s.services = append(s.services, &model.Service{Name: name, Hash: hash, ManagedBy: managedBy})
+	s.services = append(s.services, &model.Service{Name: name, ManagedBy: managedBy})
 }
 
 func (s *sim) pin(a task.Pin) {
@@ -265,7 +265,7 @@ func (s *sim) giveBackUnused(w *model.World) {
 		if service.ManagedBy == ro.Name && !slices.Contains(used, service.Name) && !slices.Contains(w.Rollout.ServiceNames(), service.Name) {
 			before := s.snapshot()
 			s.require(!slices.Contains(s.liveServices(), service.Name), "Service %s carries traffic, and is unpinned", service.Name)
-			s.setService(service.Name, "", "")
+			s.setUnpinned(service.Name, "")
 			delete(s.lastPins, service.Name)
 			s.wrote(before, nil, "unpin Service "+service.Name, "the Rollout no longer names it")
 		}

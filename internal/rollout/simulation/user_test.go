@@ -58,7 +58,7 @@ func newSim(spec v1alpha1.RolloutSpec, random *rand.Rand) *sim {
 	s.edit(func(manifest *v1alpha1.RolloutSpec) { *manifest = spec })
 	s.seen, s.queued = s.rollout, true
 	for _, name := range serviceNames {
-		s.setService(name, "", "")
+		s.setUnpinned(name, "")
 	}
 	s.readIntent()
 	return s

@@ -48,7 +48,7 @@ func (s *sim) apply(done *task.Outcomes, action task.Action) bool {
 		return false
 	case task.Unpin:
 		s.require(s.replicas() == 0, "Service %s is unpinned at %d replicas", a.Service, s.replicas())
-		s.setService(a.Service, "", "")
+		s.setUnpinned(a.Service, "")
 	case task.Scale:
 		s.patch(a.ReplicaSet, func(rs *model.ReplicaSet) {
 			rs.Observed = rs.Observed && rs.Desired+rs.Surge == a.To+a.Surge
