@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,9 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
 
 	"evenkeel.dev/evenkeel/test/harness"
 )
@@ -121,6 +125,27 @@ func (r *Running) Rest(period time.Duration) (Usage, error) {
 	}()
 	usage, err := Watch(r.PID, period)
 	return usage, errors.Join(err, <-scraped)
+}
+
+// Reads returns how many gets, lists and watches the process has sent to the API server.
+func (r *Running) Reads() (reads float64, _ error) {
+	var page bytes.Buffer
+	if err := download("http://"+r.metricsAddr+"/metrics", &page); err != nil {
+		return 0, err
+	}
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(&page)
+	for _, metric := range families["rest_client_requests_total"].GetMetric() {
+		for _, label := range metric.GetLabel() {
+			if label.GetName() == "method" && label.GetValue() == http.MethodGet {
+				reads += metric.GetCounter().GetValue()
+			}
+		}
+	}
+	if err == nil && reads == 0 {
+		err = errors.New("the process does not count its requests")
+	}
+	return reads, err
 }
 
 func (r *Running) scrape() error { return download("http://"+r.metricsAddr+"/metrics", io.Discard) }
