@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -86,20 +87,66 @@ func (p Profiles) Readable(name string) bool {
 // Releasing returns, sorted, the names of the profiles that have release keys. With strategy, only those that have steps or blueGreen count.
 func (p Profiles) Releasing(strategy bool) (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(p)) {
-		keys, _ := parseProfile(p[name]) // One that cannot be read is reported on the workloads that name it.
-		if g := readRelease(keys, nil).group(releaseSubject); g[fieldSteps].given() || g[fieldBlueGreen].given() || !strategy && keys.Release() != nil {
+		if keys := p.keys(name); hasStrategy(keys) || !strategy && keys.Release() != nil {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
-// addProfileBeneath adds the release keys of the workload's profile, where the workload does not give them itself.
-func (r *reader) addProfileBeneath(own, template Keys, profiles Profiles) {
+// keys returns none for a profile that is missing or cannot be read. That is reported on the workloads that name it.
+func (p Profiles) keys(name string) Keys {
+	keys, _ := parseProfile(p[name])
+	return keys
+}
+
+func hasStrategy(keys Keys) bool {
+	return keys.filter(func(k key) bool {
+		return k.kind == kindRelease && k.name == "" && !k.legacy && (strings.EqualFold(k.field, fieldSteps) || strings.EqualFold(k.field, fieldBlueGreen))
+	}) != nil
+}
+
+// NamesStrategy reports whether a workload or its profile has the key steps or blueGreen, whatever its value.
+func NamesStrategy(own, template Keys, profiles Profiles) bool {
+	return hasStrategy(own) || hasStrategy(template) || hasStrategy(profiles.keys(ProfileOf(own, template)))
+}
+
+// WithoutReleaseOnly returns keys without the one that names a profile, if that profile has release keys and no others.
+// Naming such a profile asks for no autoscaling.
+func (p Profiles) WithoutReleaseOnly(keys Keys) Keys {
+	name := keys.Profile()
+	if name == "" {
+		return keys
+	}
+	if profile := p.keys(name); len(profile) == 0 || len(profile.withoutRelease()) > 0 {
+		return keys
+	}
+	return keys.filter(func(k key) bool { return !k.is(fieldProfile) })
+}
+
+// OnlyProfile reports whether ks name a profile, and say nothing else.
+func (ks Keys) OnlyProfile() bool {
+	return len(ks) > 0 && len(ks.filter(func(k key) bool { return k.is(fieldProfile) })) == len(ks)
+}
+
+// profileKey returns the key that ProfileOf goes by.
+func profileKey(own, template Keys) setting {
 	var named reader
 	named.add(template.filter(func(k key) bool { return k.is(fieldProfile) }), OnTemplate)
 	named.add(own.filter(func(k key) bool { return k.is(fieldProfile) }), "")
-	s, given := named.group(subject{})[fieldProfile], r.group(releaseSubject)
+	return named.group(subject{})[fieldProfile]
+}
+
+// warnOfProfile warns of a profile's release keys on a kind that takes none from there.
+func (r *reader) warnOfProfile(kind string, own, template Keys, profiles Profiles) {
+	if s := profileKey(own, template); s.given() && profiles.keys(s.value).Release() != nil {
+		r.warn(s, "has release keys, which have no effect on a %s; only a Deployment takes them from a profile, so name one without them", kind)
+	}
+}
+
+// addProfileBeneath adds the release keys of the workload's profile, where the workload does not give them itself.
+func (r *reader) addProfileBeneath(own, template Keys, profiles Profiles) {
+	s, given := profileKey(own, template), r.group(releaseSubject)
 	// Without release keys of its own, a workload may not be meant to have releases. Autoscaling reports that profile.
 	if !s.given() || len(given) == 0 && !profiles.Readable(s.value) {
 		return

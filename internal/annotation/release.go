@@ -89,6 +89,22 @@ func ParseRelease(own, template Keys, profiles Profiles) (*Release, Faults) {
 	if r.faults.Fatal() {
 		return nil, r.faults
 	}
+	release := r.release()
+	if !r.checkStrategy(release) || r.faults.Fatal() {
+		return nil, r.faults
+	}
+	return release, r.faults
+}
+
+// CheckReleaseValues returns the faults that a Deployment's own release keys have, whatever its profile holds.
+func CheckReleaseValues(own, template Keys) Faults {
+	r := readRelease(own, template)
+	r.release()
+	return r.faults
+}
+
+// release reads each key by itself.
+func (r *reader) release() *Release {
 	g := r.group(releaseSubject)
 	release := &Release{Guards: r.guards(), given: g}
 	release.Steps, _ = read(r, g[fieldSteps], parseSteps)
@@ -98,10 +114,7 @@ func ParseRelease(own, template Keys, profiles Profiles) (*Release, Faults) {
 	if when, ok := read(r, g[fieldAutoPromote], parseAutoPromote); ok && release.BlueGreen != nil {
 		release.BlueGreen.Manual, release.BlueGreen.Delay = when.Manual, when.Delay
 	}
-	if !r.checkStrategy(release) || r.faults.Fatal() {
-		return nil, r.faults
-	}
-	return release, r.faults
+	return release
 }
 
 // checkStrategy checks that the keys fit together, and reports whether they choose a strategy.
@@ -136,11 +149,12 @@ func (r *reader) checkStrategy(release *Release) bool {
 }
 
 // CheckReleaseOn returns the faults of the release keys on a workload that is neither a Deployment nor a Rollout.
-func CheckReleaseOn(kind string, own, template Keys) Faults {
+func CheckReleaseOn(kind string, own, template Keys, profiles Profiles) Faults {
 	r := readRelease(own, template)
 	if s := firstGiven(r.group(releaseSubject), releaseFields); s.given() {
 		r.warn(s, "has no effect on a %s; only Deployments and Rollouts have releases, so remove the release keys", kind)
 	}
+	r.warnOfProfile(kind, own, template, profiles)
 	return r.faults
 }
 

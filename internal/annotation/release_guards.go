@@ -47,7 +47,7 @@ func ParseGuards(own, template Keys) (Guards, Faults) {
 }
 
 // CheckRollout returns the faults of the release keys in a Rollout's manifest.
-func CheckRollout(own, template Keys) Faults {
+func CheckRollout(own, template Keys, profiles Profiles) Faults {
 	r := readRelease(own, template)
 	r.guards()
 	for _, field := range strategyFields {
@@ -55,6 +55,7 @@ func CheckRollout(own, template Keys) Faults {
 			r.warn(s, "has no effect on a Rollout; say this in spec.strategy, and remove this key")
 		}
 	}
+	r.warnOfProfile("Rollout", own, template, profiles)
 	return r.faults
 }
 

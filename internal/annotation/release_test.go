@@ -44,7 +44,7 @@ func TestReleaseSettings(t *testing.T) {
 			},
 		},
 	} {
-		got, faults := ParseRelease(c.own, c.template)
+		got, faults := ParseRelease(c.own, c.template, nil)
 		if diff := cmp.Diff(c.want, got, cmpopts.IgnoreUnexported(Release{})); diff != "" || len(faults) > 0 {
 			t.Errorf("%s: faults %v, and (-want +got):\n%s", name, faults, diff)
 		}
@@ -85,7 +85,7 @@ func TestReleaseFaults(t *testing.T) {
 
 		"steps=" + strings.Repeat("1%,", maxSteps+1): "use at most 100",
 	} {
-		got, faults := ParseRelease(releaseKeys(strings.Split(lines, "|")...), nil)
+		got, faults := ParseRelease(releaseKeys(strings.Split(lines, "|")...), nil, nil)
 		if got != nil || len(faults) != 1 || !faults.Fatal() || !strings.Contains(faults[0].String(), want) {
 			t.Errorf("%.40s: got %v and %v, want one fatal fault with %q", lines, got, faults, want)
 		}
@@ -93,13 +93,13 @@ func TestReleaseFaults(t *testing.T) {
 }
 
 func TestReleaseWarnings(t *testing.T) {
-	ofDeployment := func(own, template Keys) Faults { _, faults := ParseRelease(own, template); return faults }
+	ofDeployment := func(own, template Keys) Faults { _, faults := ParseRelease(own, template, nil); return faults }
 	for want, faults := range map[string]Faults{
 		`"1%" (on the pod template) is overridden by "2%"`: ofDeployment(releaseKeys("steps=2%"), releaseKeys("steps=1%")),
 		"unless a route sets the canary's share":           ofDeployment(releaseKeys("steps=1%", "sizeByLoad=true"), nil),
 		"has no effect without a strategy":                 ofDeployment(releaseKeys("maxCostRatio=2"), nil),
-		"say this in spec.strategy":                        CheckRollout(releaseKeys("steps=1%", "maxCostRatio=2"), nil),
-		"has no effect on a StatefulSet":                   CheckReleaseOn("StatefulSet", nil, releaseKeys("steps=1%", "route=Ingress/a")),
+		"say this in spec.strategy":                        CheckRollout(releaseKeys("steps=1%", "maxCostRatio=2"), nil, nil),
+		"has no effect on a StatefulSet":                   CheckReleaseOn("StatefulSet", nil, releaseKeys("steps=1%", "route=Ingress/a"), nil),
 	} {
 		if len(faults) != 1 || faults.Fatal() || !strings.Contains(faults[0].String(), want) {
 			t.Errorf("got %v, want one warning with %q", faults, want)
@@ -121,7 +121,7 @@ func FuzzParseRelease(f *testing.F) {
 	f.Add("analysis", "a,/", "whenAsleep\n", "\xff")
 	f.Fuzz(func(t *testing.T, ownField, ownValue, templateField, templateValue string) {
 		own, template := Keys{releasePrefix + ownField: ownValue}, Keys{releasePrefix + templateField: templateValue}
-		release, faults := ParseRelease(own, template)
+		release, faults := ParseRelease(own, template, nil)
 		for _, fault := range faults {
 			if text := fault.String(); strings.ContainsAny(text, "\r\n") || len(text) > 2000 || !strings.Contains(text, releasePrefix) {
 				t.Errorf("%q is not one short line that names a key", text)

@@ -42,7 +42,7 @@ func TestRefusalsNameTheTypingMistake(t *testing.T) {
 	} {
 		_, faults := parse(most, onCPU, "schedule.a/when=Mon UTC", "schedule.a/minReplicas=2", line)
 		if strings.HasPrefix(line, "release/") {
-			_, faults = ParseRelease(keys(line), nil)
+			_, faults = ParseRelease(keys(line), nil, nil)
 		}
 		if len(faults) != 1 || faults[0].Warning || !strings.Contains(faults[0].Problem, want) {
 			t.Errorf("%q gives %q, want one error with %q", line, faults, want)

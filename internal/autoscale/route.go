@@ -91,12 +91,12 @@ func (c *Controller) profilesChanged(change kube.Change[annotation.Profiles]) {
 	if maps.Equal(before, after) {
 		return
 	}
-	c.wake(c.Workloads.Select(func(o *workload.Object) bool {
-		name := o.AutoscalingKeys().Profile()
+	changed := func(name string) bool {
 		old, existed := before[name]
 		text, exists := after[name]
 		return name != "" && (old != text || existed != exists)
-	})...)
+	}
+	c.wake(c.Workloads.Select(func(o *workload.Object) bool { return changed(o.Own.Profile()) || changed(o.Template.Profile()) })...)
 }
 
 // workloadsOf returns what an HPA, which may be nil, scales and what owns it. They are nearly always the same.

@@ -23,7 +23,7 @@ func (o *Object) Check(s Surroundings) annotation.Faults {
 	if o.IsNamespace() {
 		return annotation.CheckNamespace(o.Own)
 	}
-	faults := o.checkAutoscaling(s)
+	faults := o.ForAutoscaling(s.Profiles).CheckAutoscaling(s)
 	for _, fault := range o.CheckRelease(s.Profiles) {
 		// Both report a profile that cannot be read.
 		if !slices.ContainsFunc(faults, func(known annotation.Fault) bool { return known.String() == fault.String() }) {
@@ -40,9 +40,9 @@ func (o *Object) CheckRelease(profiles annotation.Profiles) annotation.Faults {
 		_, faults := ReleaseSettings(o.Own, o.Template, profiles, o.Recreate)
 		return faults
 	case o.Is(Rollout):
-		return annotation.CheckRollout(o.Own, o.Template)
+		return annotation.CheckRollout(o.Own, o.Template, profiles)
 	}
-	return annotation.CheckReleaseOn(o.Kind, o.Own, o.Template)
+	return annotation.CheckReleaseOn(o.Kind, o.Own, o.Template, profiles)
 }
 
 // ReleaseSettings reads a Deployment's release keys. recreate says that its strategy is Recreate.
@@ -55,7 +55,15 @@ func ReleaseSettings(own, template annotation.Keys, profiles annotation.Profiles
 	return settings, faults
 }
 
-func (o *Object) checkAutoscaling(s Surroundings) annotation.Faults {
+// ForAutoscaling returns the object as autoscaling sees it: naming no profile that has only release keys.
+func (o *Object) ForAutoscaling(profiles annotation.Profiles) *Object {
+	seen := *o
+	seen.Own, seen.Template = profiles.WithoutReleaseOnly(o.Own), profiles.WithoutReleaseOnly(o.Template)
+	return &seen
+}
+
+// CheckAutoscaling returns what is wrong with the autoscaling keys of an object that ForAutoscaling returned.
+func (o *Object) CheckAutoscaling(s Surroundings) annotation.Faults {
 	keys, templateIgnored := annotation.Select(o.Own, o.Template)
 	if len(keys) == 0 {
 		return nil

@@ -23,7 +23,7 @@ func (k Known) Rollout(data []byte) (findings []Finding) {
 	if ref := ro.Spec.WorkloadRef; ref != nil {
 		workload = k.Workloads[WorkloadName{ref.Kind, ref.Name}]
 	}
-	if annotation.CheckRollout(ro.Keys, ro.Template.Keys).Fatal() {
+	if annotation.CheckRollout(ro.Keys, ro.Template.Keys, nil).Fatal() {
 		ro.Keys, ro.Template.Keys = nil, nil
 	}
 	fault := model.Validate(ro, workload)
