@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// labelTopic marks the Events that a Standing recorded.
-	labelTopic = "status.evenkeel.dev/topic"
+	// LabelTopic marks the Events that a Standing recorded.
+	LabelTopic = "status.evenkeel.dev/topic"
 	// recallFor is how long a new leader takes to notice all that still stands.
 	recallFor = 5 * time.Minute
 )
@@ -43,7 +43,7 @@ func (s *Standing) Recall(ctx context.Context) error {
 	cluster, recalled := s.events.cluster, map[types.UID][]uint64{}
 	for next := ""; ; {
 		var page corev1.EventList
-		if err := cluster.Client.List(ctx, &page, client.InNamespace(cluster.Namespace), client.MatchingLabels{labelTopic: s.topic},
+		if err := cluster.Client.List(ctx, &page, client.InNamespace(cluster.Namespace), client.MatchingLabels{LabelTopic: s.topic},
 			client.Limit(pageSize), client.Continue(next)); err != nil {
 			return fmt.Errorf("list earlier Events: %w", err)
 		}
@@ -69,7 +69,7 @@ func (s *Standing) setRecalled(recalled map[types.UID][]uint64) {
 // Tell takes all that now stands for an object, and records what is new.
 func (s *Standing) Tell(ctx context.Context, about corev1.ObjectReference, standing []event.Event) {
 	for _, told := range s.replace(about.UID, standing) {
-		s.events.record(ctx, about, told, map[string]string{labelTopic: s.topic})
+		s.events.record(ctx, about, told, map[string]string{LabelTopic: s.topic})
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/release"
+	"evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/rollout/takeover"
 )
 
@@ -24,9 +25,9 @@ func (o *operator) whyNoRollouts(shut time.Duration) string {
 	_, served := o.cluster.Catalog.Lookup(v1alpha1.RolloutResource.GroupResource())
 	switch {
 	case o.Rollouts == takeover.Off:
-		return "Evenkeel runs with --rollouts=off; set the chart's rollouts.mode to auto"
+		return plan.RolloutsOff
 	case !served:
-		return "the Rollout CRDs are not installed; apply the output of `evenkeel manifests --crds`"
+		return plan.NoCRDs
 	case shut > 2*o.Lease.Duration:
 		return "Evenkeel is not running Rollouts: Argo Rollouts holds its Lease, or one of the five CRDs is missing; see Evenkeel's log"
 	}

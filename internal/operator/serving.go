@@ -121,7 +121,7 @@ func (o *operator) withdraw(ctx context.Context) error {
 
 func (o *operator) serveWebhooks(p *port, controller *autoscale.Controller) {
 	webhooks := &admission.Webhooks{
-		Faults: o.Serving.Faults, ReplicaGuard: o.Serving.ReplicaGuard, Workloads: controller.Workloads, Autoscaler: controller,
+		Faults: o.Serving.Faults, ReplicaGuard: o.Serving.ReplicaGuard, Workloads: controller.Workloads, Autoscaler: controller, Releases: o.releases,
 		Rollouts: o.Rollouts != takeover.Off, InstanceID: o.InstanceID,
 	}
 	p.mux.Handle(admission.Prefix, webhooks.Handler())

@@ -76,12 +76,14 @@ func (a *advisor) restart() {
 
 func (a *advisor) reconsider() {
 	if a.idleSince.Load() != nil {
-		a.loop.AddIdle(a.Workloads.Select(func(o *workload.Object) bool { return hasKeys(o) || a.concerns(o) })...)
+		a.loop.AddIdle(a.Workloads.Select(func(o *workload.Object) bool {
+			return hasKeys(o) || a.concerns(o) || a.profiles.hasReleaseKeys(annotation.ProfileOf(o.Own, o.Template))
+		})...)
 	}
 }
 
 func (a *advisor) workloadChanged(ref watch.Ref, before, after *workload.Object) {
-	same := before != nil && after != nil && before.UID == after.UID
+	same := before != nil && after != nil && before.UID == after.UID && before.PodTemplate == after.PodTemplate
 	if before != nil && !same {
 		a.standing.Forget(before.UID)
 	}
@@ -102,23 +104,16 @@ func (a *advisor) pass(ctx context.Context, ref watch.Ref) (wake time.Duration, 
 	case o == nil:
 		return 0, nil
 	case o.Is(workload.Rollout): // Its own controller reports the keys that it cannot read.
-		notices = plan.Notices(slices.DeleteFunc(o.CheckRelease(nil), func(f annotation.Fault) bool { return !f.Warning }))
+		notices = plan.Notices(slices.DeleteFunc(o.CheckRelease(a.profiles.all()), func(f annotation.Fault) bool { return !f.Warning }))
 	case !o.Is(workload.Deployment):
-		notices = plan.Notices(o.CheckRelease(nil))
+		notices = plan.Notices(o.CheckRelease(a.profiles.all()))
 	case a.concerns(o) && !a.releasing.Load():
 		wake = idleRecheck
-		if why := a.whyIdle(); why != "" {
-			notices = append(notices, idleNotice(o, why))
+		why := a.whyIdle()
+		if verdict := plan.Judge(plan.Circumstances{Deployment: o, Profiles: a.profiles.all(), Idle: why}); why != "" && verdict.Gate != "" {
+			notices = append(notices, verdict.Event)
 		}
 	}
 	a.standing.Tell(ctx, o.Reference(), notices)
 	return wake, nil
-}
-
-func idleNotice(o *workload.Object, why string) event.Event {
-	effect := "The release annotations have no effect, and Kubernetes rolls out each change with no steps, because "
-	if o.TakenUp() {
-		effect = "No new pod template is rolled out until `evenkeel hand-back` returns this Deployment to Kubernetes, because "
-	}
-	return event.Event{Reason: plan.ReasonNotRunning, Message: effect + why, Warning: true}
 }

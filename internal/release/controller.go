@@ -14,7 +14,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -57,8 +56,7 @@ type Controller struct {
 // term is one call of Run.
 type term struct {
 	*Controller
-	// raw leaves Rollouts as JSON.
-	raw     rest.Interface
+	reader  reader
 	loop    *kube.Loop[kube.Key]
 	watches *watches
 	// following holds the Deployments whose plans depend on the status of their releases.
@@ -136,7 +134,7 @@ func (c *Controller) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t := &term{Controller: c, raw: raw}
+	t := &term{Controller: c, reader: reader{c.Cluster, raw}}
 	t.loop = kube.NewLoop("release", workers, t.pass)
 	t.watches = newWatches(ctx, c.Cluster, func(key kube.Key) { t.loop.Add(key) })
 	c.term.Store(t)
@@ -187,7 +185,12 @@ func (c *Controller) workloadChanged(ref watch.Ref, before, after *workload.Obje
 	if t == nil || !c.concerns(before) && !c.concerns(after) {
 		return
 	}
-	if _, following := t.following.Load(ref.Key); following || before == nil || after == nil || !sameInputs(before, after) {
+	// Events expire, so each pod template that cannot take its steps is told of again.
+	retell := before != nil && after != nil && before.PodTemplate != after.PodTemplate && !after.TakenUp()
+	if retell {
+		c.standing.Forget(after.UID)
+	}
+	if _, following := t.following.Load(ref.Key); following || retell || before == nil || after == nil || !sameInputs(before, after) {
 		t.loop.Add(ref.Key)
 	}
 }

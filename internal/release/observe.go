@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -12,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -39,25 +41,53 @@ func (t *term) observe(ctx context.Context, key kube.Key) (*observation, error) 
 	if s.Deployment, err = get[appsv1.Deployment](ctx, t.Cluster, key); err != nil || s.Deployment == nil {
 		return s, err
 	}
-	if s.Rollout, err = t.readRollout(ctx, s.Deployment); err != nil {
-		return nil, err
-	}
-	needs := s.Needs()
-	if needs.Borrower {
-		if s.Borrower, err = t.borrower(ctx, key); err != nil {
-			return nil, err
-		}
-	}
-	if needs.Route != nil {
-		if err := t.readRoute(ctx, s, *needs.Route); err != nil {
-			return nil, err
-		}
-	}
-	if err := t.readServices(ctx, s, needs); err != nil {
+	if err := t.reader.readAround(ctx, s); err != nil {
 		return nil, err
 	}
 	t.watches.follow(key, s.named)
 	return s, t.readReplicaSets(ctx, s)
+}
+
+// reader asks the server for what a Deployment's keys lead to.
+type reader struct {
+	cluster *kube.Cluster
+	// raw leaves Rollouts as JSON.
+	raw rest.Interface
+}
+
+func (r reader) readAround(ctx context.Context, s *observation) (err error) {
+	if s.Rollout, err = r.readRollout(ctx, s.Deployment); err != nil {
+		return err
+	}
+	needs := s.Needs()
+	if needs.Borrower {
+		if s.Borrower, err = r.borrower(ctx, client.ObjectKeyFromObject(s.Deployment)); err != nil {
+			return err
+		}
+	}
+	if needs.Route != nil {
+		if err := r.readRoute(ctx, s, *needs.Route); err != nil {
+			return err
+		}
+	}
+	if err := r.readServices(ctx, s, needs); err != nil {
+		return err
+	}
+	return r.readClaims(ctx, s, needs.Claims)
+}
+
+// readClaims passes over those that may not be read, as only a warning depends on them.
+func (r reader) readClaims(ctx context.Context, s *observation, names []string) error {
+	for _, name := range names {
+		claim, err := get[corev1.PersistentVolumeClaim](ctx, r.cluster, kube.Key{Namespace: s.Deployment.Namespace, Name: name})
+		if err != nil && !apierrors.IsForbidden(err) {
+			return err
+		}
+		if claim != nil {
+			s.Claims = append(s.Claims, *claim)
+		}
+	}
+	return nil
 }
 
 // get returns nil for an object that does not exist.
@@ -76,8 +106,8 @@ func get[T any, P interface {
 }
 
 // readRollout returns the Deployment's namesake, or nil. Of someone else's only the metadata matters, so that may be malformed.
-func (t *term) readRollout(ctx context.Context, d *appsv1.Deployment) (*v1alpha1.Rollout, error) {
-	data, err := kube.GetJSON(ctx, t.raw, v1alpha1.RolloutResource.Resource, client.ObjectKeyFromObject(d))
+func (r reader) readRollout(ctx context.Context, d *appsv1.Deployment) (*v1alpha1.Rollout, error) {
+	data, err := kube.GetJSON(ctx, r.raw, v1alpha1.RolloutResource.Resource, client.ObjectKeyFromObject(d))
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -109,10 +139,13 @@ func (t *term) readReplicaSets(ctx context.Context, s *observation) error {
 }
 
 // borrower leaves Rollouts undecoded, so that a malformed one hurts only itself.
-func (t *term) borrower(ctx context.Context, key kube.Key) (string, error) {
+func (r reader) borrower(ctx context.Context, key kube.Key) (string, error) {
+	if _, served := r.cluster.Catalog.Lookup(v1alpha1.RolloutResource.GroupResource()); !served {
+		return "", nil
+	}
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("RolloutList"))
-	if err := t.Cluster.Client.List(ctx, list, client.InNamespace(key.Namespace)); err != nil {
+	if err := r.cluster.Client.List(ctx, list, client.InNamespace(key.Namespace)); err != nil {
 		return "", fmt.Errorf("list Rollouts: %w", err)
 	}
 	for _, ro := range list.Items {
@@ -123,16 +156,17 @@ func (t *term) borrower(ctx context.Context, key kube.Key) (string, error) {
 	return "", nil
 }
 
-func (t *term) readRoute(ctx context.Context, s *observation, route annotation.Route) error {
-	resource, served := t.Cluster.Catalog.Lookup(routeResources[route.Kind])
+func (r reader) readRoute(ctx context.Context, s *observation, route annotation.Route) error {
+	resource, served := r.cluster.Catalog.Lookup(routeResources[route.Kind])
 	if !served {
 		s.Route.Problem = "is of a kind that this cluster does not serve; install Gateway API's CRDs, or remove this key"
 		return nil
 	}
 	key, object := kube.Key{Namespace: s.Deployment.Namespace, Name: route.Name}, &unstructured.Unstructured{}
 	object.SetGroupVersionKind(resource.GroupVersion().WithKind(resource.Kind))
-	err := t.Cluster.Client.Get(ctx, key, object)
+	err := r.cluster.Client.Get(ctx, key, object)
 	if apierrors.IsForbidden(err) {
+		s.Route.Forbidden = true
 		s.Route.Problem = "Evenkeel may not read; ask the platform team to add its router to the chart's traffic.routers"
 		return nil
 	}
@@ -148,11 +182,11 @@ func (t *term) readRoute(ctx context.Context, s *observation, route annotation.R
 	return nil
 }
 
-func (t *term) readServices(ctx context.Context, s *observation, needs plan.Needs) error {
+func (r reader) readServices(ctx context.Context, s *observation, needs plan.Needs) error {
 	namespace, names := s.Deployment.Namespace, slices.Concat(needs.Services, s.Route.Backends)
 	if needs.AllServices {
 		var list corev1.ServiceList
-		if err := t.Cluster.Client.List(ctx, &list, client.InNamespace(namespace)); err != nil {
+		if err := r.cluster.Client.List(ctx, &list, client.InNamespace(namespace)); err != nil {
 			return fmt.Errorf("list Services: %w", err)
 		}
 		for _, service := range list.Items {
@@ -161,10 +195,15 @@ func (t *term) readServices(ctx context.Context, s *observation, needs plan.Need
 			}
 		}
 	}
+	if needs.AllServices && s.Rollout != nil { // A Service that comes later may leak a blue-green preview.
+		for _, key := range slices.Sorted(maps.Keys(s.Deployment.Spec.Template.Labels)) {
+			s.named = append(s.named, selecting(namespace, key+"="+s.Deployment.Spec.Template.Labels[key]))
+		}
+	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		key := kube.Key{Namespace: namespace, Name: name}
-		service, err := get[corev1.Service](ctx, t.Cluster, key)
+		service, err := get[corev1.Service](ctx, r.cluster, key)
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -73,8 +74,9 @@ func (w *watches) follow(key kube.Key, neighbours []neighbour) {
 func (w *watches) watch(resource schema.GroupVersionResource) {
 	scope := kube.Scope{Resource: resource, Namespace: w.cluster.Namespace}
 	if resource == serviceResource {
-		wakeOn(w, resource, kube.NewTypedCache(w.cluster, scope, func(s *corev1.Service) *uint64 { return new(plan.ServiceInputs(s)) }),
-			func(inputs uint64, _ kube.Key) uint64 { return inputs })
+		services := kube.NewTypedCache(w.cluster, scope, trimService)
+		services.OnChange(w.wakeSelected)
+		wakeOn(w, resource, services, func(s serviceDigest, _ kube.Key) uint64 { return s.inputs })
 		return
 	}
 	routes := kube.NewJSONCache(w.cluster, scope, func(data []byte) *[]string {
@@ -98,4 +100,37 @@ func wakeOn[T any](w *watches, resource schema.GroupVersionResource, cache *kube
 		}
 	})
 	w.start(cache.Run)
+}
+
+// serviceDigest is what is kept of a Service.
+type serviceDigest struct {
+	inputs uint64
+	// label is one of its selector's, as KEY=VALUE. Any pod that it selects has that one.
+	label string
+}
+
+func trimService(s *corev1.Service) *serviceDigest {
+	digest := &serviceDigest{inputs: plan.ServiceInputs(s)}
+	if len(s.Spec.Selector) > 0 {
+		key := slices.Min(slices.Collect(maps.Keys(s.Spec.Selector)))
+		digest.label = key + "=" + s.Spec.Selector[key]
+	}
+	return digest
+}
+
+// selecting stands for the Services that select by a label. No Service has an equals sign in its name.
+func selecting(namespace, label string) neighbour {
+	return neighbour{serviceResource, kube.Key{Namespace: namespace, Name: label}}
+}
+
+// wakeSelected wakes the Deployments whose pods a new or changed Service may select.
+func (w *watches) wakeSelected(change kube.Change[serviceDigest]) {
+	if change.New == nil || change.Old != nil && change.Old.inputs == change.New.inputs {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, key := range w.namers[selecting(change.Key.Namespace, change.New.label)] {
+		w.wake(key)
+	}
 }

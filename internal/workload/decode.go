@@ -76,7 +76,11 @@ func Decode(data []byte) (*Object, error) {
 			} `json:"template"`
 		}] `json:"spec"`
 		Status lenient[struct {
-			StableRS string `json:"stableRS"`
+			StableRS   string `json:"stableRS"`
+			Conditions []struct {
+				Type    v1alpha1.ConditionType `json:"type"`
+				Message string                 `json:"message"`
+			} `json:"conditions"`
 		}] `json:"status"`
 	}
 	if err := json.Unmarshal(data, &object); err != nil {
@@ -102,6 +106,11 @@ func Decode(data []byte) (*Object, error) {
 	}
 	if o.StandsIn() {
 		o.ReleaseInputs = rolloutInputs(data)
+		for _, c := range object.Status.value.Conditions {
+			if c.Type == v1alpha1.ConditionInvalidSpec {
+				o.Invalid = c.Message
+			}
+		}
 	}
 	return o, nil
 }

@@ -38,6 +38,10 @@ type Object struct {
 	// ReleaseInputs changes with whatever, beside the keys, a Deployment's Rollout is made from. On that Rollout, it
 	// changes with what was so made. Neither changes in the course of a release that goes well.
 	ReleaseInputs uint64
+	// PodTemplate changes with a Deployment's pod template.
+	PodTemplate uint64
+	// Invalid says why a Deployment's Rollout is invalid, if it is.
+	Invalid string
 	// Recreate says that a Deployment has that strategy. Decode sets it, but Of does not see the strategy.
 	Recreate bool
 	// Stopped says that a Deployment or a Rollout has a spec.replicas of zero. Like Recreate, Of does not set it.

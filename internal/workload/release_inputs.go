@@ -3,8 +3,10 @@ package workload
 import (
 	"encoding/json"
 	"hash/maphash"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -21,7 +23,19 @@ func Fingerprint(values ...any) uint64 {
 // DeploymentInputs returns a Deployment's Object.ReleaseInputs.
 func DeploymentInputs(d *appsv1.Deployment) uint64 {
 	s := &d.Spec
-	return Fingerprint(d.Labels[v1alpha1.LabelInstanceID], s.Template.Labels, s.Strategy, s.MinReadySeconds, s.RevisionHistoryLimit, s.ProgressDeadlineSeconds)
+	return Fingerprint(d.Labels[v1alpha1.LabelInstanceID], s.Template.Labels, s.Strategy, s.MinReadySeconds, s.RevisionHistoryLimit, s.ProgressDeadlineSeconds,
+		ClaimsOf(&s.Template.Spec))
+}
+
+// ClaimsOf returns, sorted, the PersistentVolumeClaims that all pods of a template share.
+func ClaimsOf(pod *corev1.PodSpec) (names []string) {
+	for _, volume := range pod.Volumes {
+		if claim := volume.PersistentVolumeClaim; claim != nil && claim.ClaimName != "" {
+			names = append(names, claim.ClaimName)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // rolloutInputs returns Object.ReleaseInputs for a Deployment's Rollout. What degrades it counts too, as that is told on the Deployment.

@@ -14,6 +14,8 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [list, watch, patch]}
   - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [services], verbs: [get, list, watch, create, patch, delete]}
+  # To warn of a claim that two revisions cannot mount at once.
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get]}
   {{- range .Values.traffic.routers }}
   {{- if eq . "gatewayAPI" }}
   - {apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [get, list, watch]}

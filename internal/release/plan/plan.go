@@ -33,6 +33,7 @@ func Next(w World) Plan {
 	default:
 		p.enter()
 	}
+	p.plan.Standing = append(p.plan.Standing, w.Risks()...)
 	return p.plan
 }
 
@@ -51,14 +52,12 @@ func (p *pass) leaveToOther() Plan {
 	if p.rollout != nil || p.takenUp() || p.settings == nil {
 		return Plan{}
 	}
-	return Plan{Standing: []event.Event{event.Normalf(ReasonWaiting,
-		"Waiting for an install with the instance id %q, which the Deployment's label %s asks for; this one has %q. Until then no new pod template is rolled out",
-		p.instance(), v1alpha1.LabelInstanceID, p.Instance)}}
+	return Plan{Standing: []event.Event{Judge(p.Circumstances()).Event}}
 }
 
 // enter makes the first Rollout.
 func (p *pass) enter() {
-	if p.settings == nil || p.blocked() {
+	if p.blocked() || p.settings == nil {
 		return
 	}
 	p.keepCanaryService()
@@ -68,21 +67,13 @@ func (p *pass) enter() {
 
 // blocked reports whether something stands in the way of a new Rollout, and says what.
 func (p *pass) blocked() bool {
-	const held = "No Rollout is made and no new pod template is rolled out, because "
-	switch {
-	case p.Rollout != nil:
-		p.warn(ReasonBlocked, held+"Rollout %s exists and Evenkeel did not make it; delete it, or remove the release annotations", p.Rollout.Name)
-	case p.takenUp():
-		return false
-	case p.Borrower != "":
-		p.warn(ReasonBlocked, held+"Rollout %s already has this Deployment as its workloadRef; delete it, or remove the release annotations", p.Borrower)
-	case p.Ungated != "":
-		p.warn(ReasonBlocked, "Kubernetes rolls out each new pod template with no steps, because %s", p.Ungated)
-		return true
-	default:
+	verdict := Judge(p.Circumstances())
+	if verdict.Gate == "" || p.takenUp() && p.Rollout == nil {
 		return false
 	}
-	p.plan.Wake = recheck
+	if p.plan.Standing = append(p.plan.Standing, verdict.Event); p.Rollout != nil || p.Borrower != "" {
+		p.plan.Wake = recheck
+	}
 	return true
 }
 

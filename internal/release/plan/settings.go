@@ -34,6 +34,7 @@ type Needs struct {
 	// AllServices asks for every Service that Selects the Deployment's pods.
 	AllServices bool
 	Borrower    bool
+	Claims      []string
 }
 
 // Needs says what else a decision depends on.
@@ -45,6 +46,7 @@ func (w World) Needs() Needs {
 		return needs
 	}
 	needs.Borrower, needs.Route, needs.Services = w.Rollout == nil, settings.Route, append(needs.Services, switched(settings)...)
+	needs.AllServices, needs.Claims = settings.BlueGreen != nil, workload.ClaimsOf(&w.Deployment.Spec.Template.Spec)
 	return needs
 }
 

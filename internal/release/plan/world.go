@@ -27,6 +27,8 @@ type World struct {
 	ReplicaSets []appsv1.ReplicaSet
 	// Services holds at least those that Needs asks for, where they exist.
 	Services []corev1.Service
+	// Claims are those of the pod template's PersistentVolumeClaims that exist.
+	Claims   []corev1.PersistentVolumeClaim
 	Route    Route
 	Profiles annotation.Profiles
 
@@ -44,6 +46,8 @@ type Route struct {
 	Backends []string
 	// Problem says why it could not be read. It follows the route's kind and name.
 	Problem string
+	// Forbidden is true if that is for want of the right.
+	Forbidden bool
 }
 
 // Plan is what to do next about a Deployment, and why.
@@ -117,6 +121,9 @@ const (
 	ReasonRefused         event.Reason = "WriteRefused"
 	ReasonAltered         event.Reason = altered.Reason
 	ReasonNotRunning      event.Reason = "RolloutsNotRunning"
+	ReasonNotGated        event.Reason = "ReleaseNotGated"
+	ReasonPreviewExposed  event.Reason = "PreviewExposed"
+	ReasonClaimShared     event.Reason = "ClaimShared"
 )
 
 // maxFaultsTold keeps a badly broken manifest from flooding the Events.

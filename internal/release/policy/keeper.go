@@ -37,6 +37,9 @@ const (
 	loadTime = 3 * time.Second
 )
 
+// NotServed is the Problem of a cluster that is too old.
+const NotServed = "this cluster does not serve ValidatingAdmissionPolicy; use Kubernetes 1.30 or later"
+
 var errNotApplied = errors.New("the API server does not apply it")
 
 // Config is what a Keeper works with.
@@ -125,7 +128,7 @@ func (k *Keeper) sync(ctx context.Context) error {
 	switch {
 	case err == nil:
 	case apierrors.IsNotFound(err) && !k.policies.HasSynced():
-		problem = "this cluster does not serve ValidatingAdmissionPolicy; use Kubernetes 1.30 or later"
+		problem = NotServed
 	case errors.Is(err, errNotApplied):
 		problem = fmt.Sprintf("the API server does not apply ValidatingAdmissionPolicy %s; enable that admission plugin", k.name())
 	case kube.Refused(err):

@@ -4,6 +4,7 @@
 package admission
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/workload"
 	"evenkeel.dev/evenkeel/internal/workload/watch"
 )
@@ -57,6 +59,12 @@ type Autoscaler interface {
 	HPAOn(watch.Ref) string
 }
 
+// Releases is the webhooks' view of the controller of releases by annotation.
+type Releases interface {
+	// Warnings takes a Deployment before and after a request, as JSON.
+	Warnings(ctx context.Context, before, after []byte, profiles annotation.Profiles) []string
+}
+
 // Webhooks answers the API server.
 type Webhooks struct {
 	Faults       Mode
@@ -66,6 +74,7 @@ type Webhooks struct {
 	InstanceID string
 	Workloads  *watch.Set
 	Autoscaler Autoscaler
+	Releases   Releases
 
 	// paths holds for each kind the fields that lead to its replica count.
 	mu    sync.Mutex

@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -23,21 +25,39 @@ func (w *Webhooks) reportFaults(ctx context.Context, request admission.Request) 
 	var warnings, refusals []string
 	// An unrelated change, such as an urgent new image, must not be refused for an old fault.
 	deny := w.Faults == Deny && !sameKeys(object, request.OldObject.Raw)
-	for _, fault := range append(object.Check(w.Autoscaler.Surroundings(request.Namespace)), misspelt(request.Object.Raw)...) {
+	around := w.Autoscaler.Surroundings(request.Namespace)
+	for _, fault := range append(object.Check(around), misspelt(request.Object.Raw)...) {
 		if deny && !fault.Warning {
 			refusals = append(refusals, fault.String())
 		} else {
 			warnings = append(warnings, fault.String())
 		}
 	}
-	if warning := w.foreseeConflict(ctx, object, request); warning != "" {
+	if warning := w.foreseeConflict(ctx, object.ForAutoscaling(around.Profiles), request); warning != "" {
 		warnings = append(warnings, warning)
+	}
+	if object.Is(workload.Deployment) && len(refusals) == 0 {
+		warnings = w.addReleaseWarnings(ctx, warnings, request, around.Profiles)
 	}
 	response := admission.Allowed("")
 	if len(refusals) > 0 {
 		response = admission.Denied(strings.Join(refusals[:min(len(refusals), maxWarnings)], "\n"))
 	}
 	return response.WithWarnings(warnings[:min(len(warnings), maxWarnings)]...)
+}
+
+// addReleaseWarnings puts first what becomes of a Deployment's pod template, if it cannot take its steps.
+func (w *Webhooks) addReleaseWarnings(ctx context.Context, faults []string, request admission.Request, profiles annotation.Profiles) []string {
+	// The other warnings must reach the API server before it gives up on the webhook.
+	ctx, cancel := context.WithTimeout(ctx, timeoutSeconds*time.Second/2)
+	defer cancel()
+	var warnings []string
+	for _, warning := range w.Releases.Warnings(ctx, request.OldObject.Raw, request.Object.Raw, profiles) {
+		warnings = append(warnings, oneLine(warning))
+	}
+	// A fault that one of them gives as its cause is not repeated.
+	faults = slices.DeleteFunc(faults, func(fault string) bool { return len(warnings) > 0 && strings.HasSuffix(warnings[0], fault) })
+	return append(warnings, faults...)
 }
 
 // misspelt warns of annotations whose domain is not quite ours.

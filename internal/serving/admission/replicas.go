@@ -56,6 +56,8 @@ func (w *Webhooks) whyGuard(object *workload.Object, request admission.Request) 
 		return ""
 	}
 	ref := watch.Ref{Kind: workload.KindOf(object.APIVersion, object.Kind), Key: kube.Key{Namespace: request.Namespace, Name: request.Name}}
+	profiles := w.Autoscaler.Surroundings(request.Namespace).Profiles
+	old, object = old.ForAutoscaling(profiles), object.ForAutoscaling(profiles)
 	annotated := len(object.AutoscalingKeys()) > 0
 	if annotated && (w.Autoscaler.Scales(ref) || w.startsScaling(old, object, request.Namespace)) {
 		return "Evenkeel autoscales this workload"
@@ -71,7 +73,7 @@ func (w *Webhooks) whyGuard(object *workload.Object, request admission.Request) 
 // startsScaling reports whether this very update turns autoscaling on. The same
 // edit usually takes replicas out of the manifest, before there is an HPA to see.
 func (w *Webhooks) startsScaling(old, object *workload.Object, namespace string) bool {
-	return len(old.AutoscalingKeys()) == 0 && !w.Workloads.Inherits(object) && !object.Check(w.Autoscaler.Surroundings(namespace)).Fatal()
+	return len(old.AutoscalingKeys()) == 0 && !w.Workloads.Inherits(object) && !object.CheckAutoscaling(w.Autoscaler.Surroundings(namespace)).Fatal()
 }
 
 func (w *Webhooks) pathOf(ctx context.Context, kind *watch.Kind) ([]string, error) {

@@ -83,8 +83,15 @@ func (d *ScaleDisowner) addAll() {
 
 func (d *ScaleDisowner) pass(ctx context.Context, ref watch.Ref) (time.Duration, error) {
 	kind := d.workloads.Kind(ref.Kind)
-	if kind == nil || !inTheWay(kind.Get(ref.Key)) {
+	if kind == nil {
 		return 0, nil
+	}
+	o := kind.Get(ref.Key)
+	if !inTheWay(o) {
+		return 0, nil
+	}
+	if !inTheWay(o.ForAutoscaling(d.autoscaler.Surroundings(ref.Namespace).Profiles)) {
+		return lastRepeat, nil // Its profile may get autoscaling keys.
 	}
 	if !d.autoscaler.Scales(ref) { // The guard might not act, and another's HPA is not ours to meddle with.
 		return hpaRecheck, nil

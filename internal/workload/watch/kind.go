@@ -53,7 +53,7 @@ func newKind(cluster *kube.Cluster, resource kube.Resource, keep func(*workload.
 			o := trim(&d.ObjectMeta, &d.Spec.Template)
 			if o != nil {
 				o.Stopped = d.Spec.Replicas != nil && *d.Spec.Replicas == 0
-				o.ReleaseInputs = workload.DeploymentInputs(d)
+				o.ReleaseInputs, o.PodTemplate = workload.DeploymentInputs(d), workload.Fingerprint(&d.Spec.Template)
 			}
 			return o
 		})
