@@ -74,6 +74,8 @@ func promote(r *release) (change, error) {
 	index := max(ptr.Deref(status.CurrentStepIndex, 0), 0)
 	atStep, stepRun := int(index) < len(steps), ptr.Deref(status.Canary.CurrentStepAnalysisRunStatus, v1alpha1.RunRef{})
 	switch paused := len(status.PauseConditions) > 0; {
+	case r.pausedByKubectl():
+		return c, r.refusePaused()
 	case r.behind:
 		return c, refuse(notTakenUp)
 	case r.templateIgnored():
@@ -110,6 +112,8 @@ func promote(r *release) (change, error) {
 
 func promoteFull(r *release, seen Seen) (change, error) {
 	switch {
+	case r.pausedByKubectl():
+		return change{}, r.refusePaused()
 	case r.behind:
 		return change{}, refuse(notTakenUp)
 	case r.templateIgnored():
@@ -132,7 +136,7 @@ func (s *Sender) Retry(ctx context.Context, t Target) (Result, error) {
 		if !r.Status.Abort {
 			return change{}, refuse("%s is not aborted, so there is nothing to retry", r.revision())
 		}
-		return change{status: fields{"abort": false}, message: "retrying " + r.revision() + " from the start"}, nil
+		return change{status: fields{"abort": false}, message: r.noting("retrying " + r.revision() + " from the start")}, nil
 	}})
 }
 
@@ -142,7 +146,7 @@ func (s *Sender) Pause(ctx context.Context, t Target) (Result, error) {
 		if r.Spec.Paused {
 			return change{message: "paused already"}, nil
 		}
-		return change{spec: fields{"paused": true}, message: "paused; scaling goes on, but no release moves until pause --off"}, nil
+		return change{spec: fields{"paused": true}, message: "paused; scaling goes on, but no release goes on until pause --off"}, nil
 	}})
 }
 
@@ -152,10 +156,13 @@ func (s *Sender) Resume(ctx context.Context, t Target) (Result, error) {
 }
 
 func resume(r *release) (change, error) {
+	if !r.Spec.Paused && r.pausedByKubectl() {
+		return change{}, refuse("it was paused with kubectl; to lift that, run %s", r.howToResume())
+	}
 	if !r.Spec.Paused {
 		return change{message: "has no manual pause"}, nil
 	}
-	return change{spec: fields{"paused": false}, message: "lifted the manual pause"}, nil
+	return change{spec: fields{"paused": false}, message: r.noting("lifted the manual pause")}, nil
 }
 
 // Restart replaces, from a moment on, the pods that are older than that.

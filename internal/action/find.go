@@ -47,6 +47,9 @@ func (s *Sender) findByDeployment(ctx context.Context, t Target) (*unstructured.
 	case 0:
 		// The server has checked the field's type.
 		onTemplate, _, _ := unstructured.NestedStringMap(deployment.Object, "spec", "template", "metadata", "annotations")
+		if profile := annotation.ProfileOf(deployment.GetAnnotations(), onTemplate); profile != "" {
+			return nil, refuse("it has no Rollout; if profile %.63q has release keys, see why with explain", profile)
+		}
 		if len(annotation.Keys(deployment.GetAnnotations()).Release())+len(annotation.Keys(onTemplate).Release()) > 0 {
 			return nil, refuse("it has release annotations but no Rollout yet; see why with explain")
 		}
@@ -59,7 +62,7 @@ func (s *Sender) findByDeployment(ctx context.Context, t Target) (*unstructured.
 }
 
 // deploymentOf returns the name of the Deployment that a Rollout's workloadRef names, if it names one.
-// One that Evenkeel made belongs to its Deployment even while it hands the pods back.
+// One that Evenkeel made belongs to the Deployment that owns it.
 func deploymentOf(rollout *unstructured.Unstructured) string {
 	if owner := metav1.GetControllerOf(rollout); owner != nil && isDeployment(owner.APIVersion, owner.Kind) {
 		return owner.Name

@@ -18,6 +18,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/inspect/view"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
+	"evenkeel.dev/evenkeel/internal/workload"
 )
 
 // release is a Rollout and its pod template, as they were read.
@@ -47,9 +48,35 @@ func (r *release) updating() bool { return r.Status.CurrentPodHash != r.Status.S
 
 func (r *release) invalid() v1alpha1.Condition { return r.Condition(v1alpha1.ConditionInvalidSpec) }
 
-// blocked reports whether the controller cannot start a release, as the spec is invalid or its ReplicaSet is refused.
+// pausedByKubectl reports whether a user has paused a Deployment that is released in place. No command lifts that pause.
+func (r *release) pausedByKubectl() bool {
+	if !r.InPlace() || r.source.err != nil {
+		return false
+	}
+	paused, _, _ := unstructured.NestedBool(r.source.object.Object, "spec", "paused") // The server has checked the field's type.
+	return paused && workload.MoveOf(r.source.object.GetAnnotations()) == nil
+}
+
+func (r *release) howToResume() string {
+	return fmt.Sprintf("kubectl rollout resume deployment/%s -n %s", r.Name, r.Namespace)
+}
+
+func (r *release) refusePaused() error {
+	return refuse("the Deployment is paused; first run %s", r.howToResume())
+}
+
+// noting adds to a command's message that the release waits for the Deployment to be resumed, if it does.
+func (r *release) noting(message string) string {
+	if r.pausedByKubectl() {
+		return message + "; the Deployment is paused, so nothing is released until you run " + r.howToResume()
+	}
+	return message
+}
+
+// blocked reports whether the controller cannot start a release: the spec is invalid, its ReplicaSet is refused, or its Deployment is paused.
 func (r *release) blocked() bool {
-	return r.invalid().Reason != "" || r.Condition(v1alpha1.ConditionProgressing).Reason == v1alpha1.ReasonReplicaSetCreateError
+	return r.pausedByKubectl() || r.invalid().Reason != "" ||
+		r.Condition(v1alpha1.ConditionProgressing).Reason == v1alpha1.ReasonReplicaSetCreateError
 }
 
 // templateIgnored reports whether the controller has yet to start the release of a new pod template.
@@ -92,23 +119,23 @@ func (s *Sender) readTemplate(ctx context.Context, ro *model.Rollout, object *un
 	case ref == nil:
 		return templateSource{object: object, path: path, digest: &ro.Template}
 	case ref.Kind != kindDeployment && deploymentOf(object) != "":
-		return templateSource{err: refuse("its pods are moving back to the Deployment; change that with kubectl")}
+		return templateSource{err: refuse("its Rollout does not name the Deployment yet; change the Deployment with kubectl")}
 	case model.WorkloadKind(ref) == "":
 		return templateSource{err: refuse("its workloadRef names a %s, which has no pod template to lend; correct the Rollout", ref.Kind)}
 	case ref.Kind == "PodTemplate":
 		path = []string{"template"}
 	}
-	workload, err := s.get(ctx, schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind), ro.Namespace, ref.Name)
+	lender, err := s.get(ctx, schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind), ro.Namespace, ref.Name)
 	if err != nil {
 		return templateSource{err: err}
 	}
-	untyped, _, _ := unstructured.NestedFieldNoCopy(workload.Object, path...) // The server has checked these kinds.
-	data, _ := json.Marshal(untyped)                                          // It came from JSON.
+	untyped, _, _ := unstructured.NestedFieldNoCopy(lender.Object, path...) // The server has checked these kinds.
+	data, _ := json.Marshal(untyped)                                        // It came from JSON.
 	var template corev1.PodTemplateSpec
 	if err := json.Unmarshal(data, &template); err != nil {
 		return templateSource{err: fmt.Errorf("read the pod template of %s %s: %w", ref.Kind, ref.Name, err)}
 	}
-	return templateSource{object: workload, path: path, digest: new(revision.Digest(&template))}
+	return templateSource{object: lender, path: path, digest: new(revision.Digest(&template))}
 }
 
 // identify returns the number of the revision in the status, and whether the pod template is another.

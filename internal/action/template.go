@@ -32,7 +32,7 @@ func (s *Sender) SetImage(ctx context.Context, t Target, images map[string]strin
 		if len(patch) == 0 {
 			return change{message: "has that image already"}, err
 		}
-		return change{template: patch, message: "set " + strings.Join(changes, ", ")}, nil
+		return change{template: patch, message: r.noting("set " + strings.Join(changes, ", "))}, nil
 	}})
 }
 

@@ -63,7 +63,7 @@ func undo(r *release, sets []appsv1.ReplicaSet, number int64) (change, error) {
 	}
 	return change{
 		template: []operation{{"add", pointer(r.source.path...), template}},
-		message:  fmt.Sprintf("going back to revision %d (%s)", digest.Revision, strings.Join(images, ", ")),
+		message:  r.noting(fmt.Sprintf("going back to revision %d (%s)", digest.Revision, strings.Join(images, ", "))),
 	}, nil
 }
 

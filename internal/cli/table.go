@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"evenkeel.dev/evenkeel/internal/inspect/view"
+	"evenkeel.dev/evenkeel/internal/release/plan"
 )
 
 func layoutTable(p *page, all []view.Summary, withNamespace bool) {
@@ -73,6 +74,10 @@ func metricText(m view.Metric) string {
 
 func releaseCell(r *view.Release) cell {
 	switch {
+	case r != nil && r.Gate == plan.Held:
+		return plain.of("held")
+	case r != nil && r.Gate == plan.NotGated:
+		return plain.of("not gated")
 	case r == nil || r.Revision == 0:
 		return faint.of("-")
 	case r.Aborted:

@@ -30,7 +30,8 @@ func newWait(connection *connection) *cobra.Command {
 
 The exit status is 0 once the present pod template is promoted and healthy. It is 1,
 with the cause, if the release is aborted, stalls, is invalid or is replaced by a
-newer one, or if the time runs out. A status left by an earlier release never counts.
+newer one, if it cannot take its steps, or if the time runs out. A status left by an
+earlier release never counts.
 
 With --until paused it is 0 once the release stands at a pause, with that step's pods
 and traffic in place, and 1 if the release ends without one.

@@ -13,6 +13,9 @@ import (
 	"evenkeel.dev/evenkeel/internal/inspect/view"
 )
 
+// grace is how long the controller gets to say what it makes of a change, or to take back what it said before.
+const grace = 6 * time.Second
+
 // releaseWait is the wait for one workload.
 type releaseWait struct {
 	id    view.ID
@@ -27,6 +30,8 @@ type releaseWait struct {
 	// state is how things have stood since stateAt, and said is the last state printed.
 	state, said string
 	stateAt     time.Duration
+	// gatedAt is when the release was last seen with no failure that may pass.
+	gatedAt time.Duration
 }
 
 // look prints what has changed, and returns an error if the release has failed.
@@ -56,17 +61,22 @@ func (v *releaseWait) look(ctx context.Context, sc *workloads, out io.Writer, el
 	switch {
 	case !sc.Exists(v.id):
 		return errors.New("it was deleted")
+	case update != nil && update.MayAsk && elapsed < grace && (update.Waiting == "" || v.until == untilPaused):
+		v.last, text = plain, "waiting for Evenkeel to say whether its profile asks for releases"
 	case update != nil && v.until == untilPaused:
 		return errors.New("it has no release, so it never pauses; annotate it with release.evenkeel.dev/steps")
 	case update != nil:
 		v.last = plain
 		text, err = v.judgeUpdate(update)
-	case !sc.hasCRDs:
+	case !sc.hasCRDs && summary.Release == nil:
 		return errNoCRDs
 	case summary.Release == nil:
 		return noRelease(sc)
-	default:
+	case summary.Release.MayPass && elapsed-v.gatedAt < grace:
 		v.last = summary
+		return say("waiting for "+summary.Release.Waiting, false)
+	default:
+		v.last, v.gatedAt = summary, elapsed
 		text, err = v.judge(summary.Release)
 	}
 	if err != nil {
@@ -88,7 +98,7 @@ func (v *releaseWait) judge(r *view.Release) (string, error) {
 		return "waiting for its pod template to get the image " + v.image, nil
 	case r.Failure != "" && (!r.Current || v.revision == 0 || v.revision == r.Revision):
 		return "", errors.New(r.Failure)
-	case !r.Current:
+	case !r.Current, r.Queued:
 		return "waiting for " + r.Waiting, nil
 	case v.revision != 0 && v.revision != r.Revision:
 		return "", fmt.Errorf("revision %d was replaced by revision %d before it was %s", v.revision, r.Revision, v.until)

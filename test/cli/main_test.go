@@ -21,7 +21,8 @@ func TestWithController(t *testing.T) {
 	cluster := start(t, harness.Options{
 		CRDs: []string{harness.RolloutCRDs()}, StartDelay: 300 * time.Millisecond, HPASyncPeriod: time.Second,
 	})
-	values := fmt.Sprintf("{traffic: {settleTime: 0s}, prometheus: {url: %q, interval: 1s}}", cluster.PrometheusURL)
+	values := fmt.Sprintf(`{traffic: {settleTime: 0s}, prometheus: {url: %q, interval: 1s},
+autoscaling: {profiles: {canary: {release.evenkeel.dev/steps: pause}}}}`, cluster.PrometheusURL)
 	operator, err := cluster.Run(context.Background(), harness.Install{Values: values})
 	if err != nil {
 		t.Fatal(err)

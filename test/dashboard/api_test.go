@@ -150,7 +150,9 @@ func TestActionsOnAnAnnotatedDeployment(t *testing.T) {
 	await(`"state":"Healthy"`, `"phase":"Healthy"`)
 	a.call(200, "PUT", path+"/set-image", `{"images": {"app": "app:v2"}}`, `"changed":true`)
 	await(`"state":"Paused"`)
-	a.call(200, "GET", "api/v1/rollouts/"+web.Namespace+"/web/info", "", `"containers":[{"name":"app","image":"app:v2"}]`)
+	a.call(200, "GET", "api/v1/rollouts/"+web.Namespace+"/web/info", "", `"containers":[{"name":"app","image":"app:v2"}]`,
+		`"canary":true`, `"stable":true`, `"pods":[{`)
+	a.call(200, "GET", path, "", `"role":"canary"`, `"role":"stable"`, `"pods":[{`, `"undo"`)
 	a.call(200, "PUT", path+"/promote", "", `"changed":true`)
 	await(`"state":"Healthy"`, `"updating":false`)
 }

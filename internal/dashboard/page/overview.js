@@ -216,6 +216,8 @@ function row(w) {
 
 /** @param {Release} r @param {string} state */
 function release(r, state) {
+  if (r.gate) return h("small", {}, r.gate === "Held" ? "held" : "not gated");
+  if (!r.revision) return null;
   if (!r.updating) return h("small", {}, `revision ${r.revision}`);
   if (r.aborted) return h("small", {}, `revision ${r.revision} aborted`);
   const stage = r.step ? `step ${r.step} of ${r.steps}` : `revision ${r.revision}`;

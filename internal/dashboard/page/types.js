@@ -97,6 +97,7 @@
 /**
  * @typedef {object} Release
  * @property {string} [strategy]
+ * @property {string} [gate]
  * @property {number} revision
  * @property {boolean} updating
  * @property {boolean} aborted

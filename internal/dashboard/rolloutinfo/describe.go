@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
@@ -43,7 +44,7 @@ func (f family) describe(r *rollout) RolloutInfo {
 		Desired: ptr.Deref(r.Spec.Replicas, 1), Current: status.Replicas, Updated: status.UpdatedReplicas,
 		Ready: status.ReadyReplicas, Available: status.AvailableReplicas,
 		Containers: pod.Containers, InitContainers: pod.InitContainers,
-		ReplicaSets: f.setsOf(meta.UID), AnalysisRuns: f.runs[meta.UID], Experiments: f.experiments[meta.UID],
+		ReplicaSets: f.revisionsOf(r), AnalysisRuns: f.runs[meta.UID], Experiments: f.experiments[meta.UID],
 	}
 	info.Status, info.Message = r.phase()
 	info.Icon = icon(info.Status)
@@ -77,8 +78,18 @@ func (f family) describe(r *rollout) RolloutInfo {
 	return info
 }
 
-func (f family) setsOf(owner types.UID) []ReplicaSetInfo {
-	sets := f.sets[owner]
+// revisionsOf includes the ReplicaSets of a Deployment whose releases the Rollout records.
+func (f family) revisionsOf(r *rollout) []ReplicaSetInfo {
+	if owner := metav1.GetControllerOfNoCopy(&r.Metadata); owner != nil && owner.Kind == "Deployment" && owner.Name == r.Metadata.Name {
+		return f.setsOf(r.Metadata.UID, owner.UID)
+	}
+	return f.setsOf(r.Metadata.UID)
+}
+
+func (f family) setsOf(owners ...types.UID) (sets []ReplicaSetInfo) {
+	for _, owner := range owners {
+		sets = append(sets, f.sets[owner]...)
+	}
 	slices.SortStableFunc(sets, func(a, b ReplicaSetInfo) int { return cmp.Compare(b.Revision, a.Revision) })
 	for i := range sets {
 		sets[i].Pods = f.pods[sets[i].ObjectMeta.UID]

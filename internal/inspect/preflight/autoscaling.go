@@ -86,8 +86,11 @@ func (sc *scaler) kind(ctx context.Context, kind kube.Resource, scalable []kube.
 		if err != nil || o.Deleting || slices.ContainsFunc(scalable, func(r kube.Resource) bool { return r.GroupKind() == o.Controller }) {
 			return err
 		}
+		if err := sc.releaseKeys(o, whole); err != nil {
+			return err
+		}
+		o = o.ForAutoscaling(sc.install.profiles)
 		s, annotated := sc.on(Autoscaling).of(o.Kind, o.Namespace, o.Name), len(o.AutoscalingKeys()) > 0
-		sc.releaseKeys(o)
 		if annotated && allowed == nil {
 			allowed = new(sc.granted(ctx, right{Verb: "watch", Group: kind.Group, Resource: kind.Resource}))
 		}

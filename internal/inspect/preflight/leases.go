@@ -34,6 +34,7 @@ func (c *check) leases(ctx context.Context) {
 	blocker := takeover.Judge(in.Rollouts, in.InstanceID, leases).Blocker
 	for _, lease := range leases {
 		about, running := s.of("Lease", lease.Namespace, lease.Name), c.now.Sub(renewed[lease.NamespacedName]) < time.Minute
+		c.argoRuns = c.argoRuns || lease.HeldByArgo() && (blocker.Name != "" || running && in.live)
 		switch {
 		case !lease.HeldByArgo():
 		case running && blocker.Name != "":

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -61,7 +62,11 @@ type check struct {
 	install *install
 	// usesResources and usesQueries are set once a workload is seen to need that kind of metric.
 	usesResources, usesQueries bool
-	findings                   []Finding
+	// argoRuns is set once Argo Rollouts is seen to keep Evenkeel from running Rollouts.
+	argoRuns bool
+	// released are the Deployments that ask for releases, or have had them.
+	released []*appsv1.Deployment
+	findings []Finding
 }
 
 // Run checks cluster.Namespace, or the whole cluster. values are the chart's, as
@@ -81,6 +86,7 @@ func Run(ctx context.Context, cluster *kube.Cluster, values []string) ([]Finding
 	c.metricsServer(ctx)
 	c.queries(delivery)
 	c.rollouts(ctx)
+	c.deployments(ctx)
 
 	order := []Topic{Controllers, Permissions, Metrics, Autoscaling, Rollouts}
 	slices.SortStableFunc(c.findings, func(a, b Finding) int { return slices.Index(order, a.Topic) - slices.Index(order, b.Topic) })

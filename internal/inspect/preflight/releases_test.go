@@ -2,13 +2,20 @@ package preflight
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/kube"
+	"evenkeel.dev/evenkeel/internal/operator"
+	"evenkeel.dev/evenkeel/internal/release/plan"
+	"evenkeel.dev/evenkeel/internal/rollout/takeover"
 )
 
 // listing answers every List with the JSON text for its kind.
@@ -32,12 +39,28 @@ func TestReleaseKeysAreCheckedWithAutoscalingOff(t *testing.T) {
 	c.autoscaling(t.Context(), delivery{})
 	want := []Finding{
 		{Topic: Autoscaling, Level: Note, Message: "Autoscaling is off, so no HPA would change."},
-		{Topic: Rollouts, Level: Change, Namespace: "shop", Object: "deployment/web",
-			Message: "Its release annotations would move its pods to a Rollout, which replaces each of them once."},
 		{Topic: Rollouts, Level: Problem, Namespace: "shop", Object: "rollout/api",
 			Message: `release.evenkeel.dev/abortOnCrash: "often" is not a choice here; use one of true, false.`},
 	}
 	if diff := cmp.Diff(want, c.findings); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+	if len(c.released) != 1 || c.released[0].Name != "web" {
+		t.Errorf("the Deployments to be judged are %v, want web", c.released)
+	}
+}
+
+func TestADeploymentIsJudgedByTheInstall(t *testing.T) {
+	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"evenkeel.dev/profile": "slow"}}}
+	const noSteps = "problem: The release annotations have no effect, and Kubernetes rolls out each new pod template with no steps, because "
+	for want, c := range map[string]*check{
+		"change: Its release annotations would make each new pod template take their steps": {install: &install{}},
+		noSteps + "Evenkeel runs with --rollouts=off":                                       {install: &install{Options: operator.Options{Rollouts: takeover.Off}}},
+		noSteps + "Argo Rollouts holds its Lease":                                           {install: &install{}, argoRuns: true},
+	} {
+		judgeDeployment(c.on(Rollouts), plan.World{Deployment: d, Profiles: annotation.Profiles{"slow": annotation.KeySteps + ": pause"}}, c.whyIdle())
+		if len(c.findings) != 1 || !strings.HasPrefix(string(c.findings[0].Level)+": "+c.findings[0].Message, want) {
+			t.Errorf("got %v, want %s", c.findings, want)
+		}
 	}
 }

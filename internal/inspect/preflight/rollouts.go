@@ -15,6 +15,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/rollout/plan"
 	"evenkeel.dev/evenkeel/internal/rollout/takeover"
 	"evenkeel.dev/evenkeel/internal/rollout/task"
+	"evenkeel.dev/evenkeel/internal/workload"
 )
 
 func (c *check) rollouts(ctx context.Context) {
@@ -70,6 +71,11 @@ func (c *check) judgeRollout(ctx context.Context, ro *model.Rollout, survey *sur
 	var generation int64
 	if world.Workload != nil {
 		generation = world.Workload.Generation
+	}
+	if d := world.Deployment(); d != nil && d.Move != nil && d.Move.Phase != workload.Carried {
+		// All else that would be planned comes after this, and cannot be foreseen.
+		s.report(Note, "Its Deployment would get its size and its ReplicaSets back, with no pod replaced, and stay paused until its next pod template")
+		return true
 	}
 	judgePlan(s, world, view.CaughtUp(ro, generation))
 	fine := len(c.findings) == before

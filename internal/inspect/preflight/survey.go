@@ -1,8 +1,10 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -25,7 +27,8 @@ type survey struct {
 	replicaSets map[types.UID][]*model.ReplicaSet
 	runs        map[types.UID][]*model.Run
 	services    map[kube.Key]*model.Service
-	autoscalers map[kube.Key]*hpa.Autoscaler
+	// autoscalers are those on Rollouts, and onDeployments those on Deployments.
+	autoscalers, onDeployments map[kube.Key]*hpa.Autoscaler
 	// templates are by namespace, which is empty for the cluster's.
 	templates map[string]template.Set
 }
@@ -35,6 +38,7 @@ func (c *check) survey(ctx context.Context) (*survey, bool) {
 	s := &survey{
 		replicaSets: map[types.UID][]*model.ReplicaSet{}, runs: map[types.UID][]*model.Run{},
 		services: map[kube.Key]*model.Service{}, autoscalers: map[kube.Key]*hpa.Autoscaler{}, templates: map[string]template.Set{},
+		onDeployments: map[kube.Key]*hpa.Autoscaler{},
 	}
 	read := func(kind schema.GroupVersionKind, visit func(*unstructured.Unstructured) error, options ...client.ListOption) bool {
 		return !c.on(Rollouts).unread(kind.Kind+"s", c.each(ctx, kind, visit, append(options, c.scope())...))
@@ -77,8 +81,11 @@ func (s *survey) addService(object *corev1.Service) {
 }
 
 func (s *survey) addAutoscaler(object *autoscalingv2.HorizontalPodAutoscaler) {
-	if target := object.Spec.ScaleTargetRef; target.Kind == v1alpha1.RolloutKind.Kind {
-		s.autoscalers[kube.Key{Namespace: object.Namespace, Name: target.Name}] = hpa.Digest(object)
+	switch key := (kube.Key{Namespace: object.Namespace, Name: object.Spec.ScaleTargetRef.Name}); object.Spec.ScaleTargetRef.Kind {
+	case v1alpha1.RolloutKind.Kind:
+		s.autoscalers[key] = hpa.Digest(object)
+	case "Deployment":
+		s.onDeployments[key] = hpa.Digest(object)
 	}
 }
 
@@ -127,6 +134,11 @@ func (c *check) world(ctx context.Context, ro *model.Rollout, s *survey) (model.
 	switch {
 	case err != nil:
 		err = client.IgnoreNotFound(err)
+	case ro.InPlace():
+		err = typed(func(d *appsv1.Deployment) {
+			w.Workload, w.ReplicaSets = model.NewDeployment(d), slices.Concat(w.ReplicaSets, s.replicaSets[d.UID])
+			w.Autoscaler = cmp.Or(w.Autoscaler, s.onDeployments[client.ObjectKeyFromObject(d)])
+		})(&object)
 	case ref.Kind == "PodTemplate":
 		err = typed(func(t *corev1.PodTemplate) { w.Workload = model.NewWorkload(t.Generation, nil, nil, &t.Template) })(&object)
 	default: // A Deployment has a ReplicaSet's fields.

@@ -24,6 +24,7 @@ import (
 type index struct {
 	hpas     hpaIndex
 	services map[string]*corev1.Service
+	claims   map[string]*corev1.PersistentVolumeClaim
 	// selectors covers all the Services. It is nil until it is first needed.
 	selectors selectorIndex
 	routes    map[annotation.Route]*route
@@ -41,6 +42,7 @@ func newIndex() *index {
 		hpas: hpaIndex{}, services: map[string]*corev1.Service{}, routes: map[annotation.Route]*route{},
 		rollouts: map[string]*manifest.Object{}, borrowers: map[string]string{}, deployments: map[string]*manifest.Object{},
 		workloads: map[verify.WorkloadName]*model.Workload{}, templates: map[string]template.Template{},
+		claims: map[string]*corev1.PersistentVolumeClaim{},
 	}
 }
 
@@ -58,15 +60,21 @@ func (in *index) addRollout(o *manifest.Object) {
 	}
 }
 
-// serviceFor returns the name of a Service that selects the Deployment's pods, or "".
-func (in *index) serviceFor(d *appsv1.Deployment) string {
+func (in *index) addClaim(o *manifest.Object) {
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: o.GetName()}}
+	modes, _, _ := unstructured.NestedStringSlice(o.Object, "spec", "accessModes") // Another type has none.
+	for _, mode := range modes {
+		claim.Spec.AccessModes = append(claim.Spec.AccessModes, corev1.PersistentVolumeAccessMode(mode))
+	}
+	in.claims[claim.Name] = claim
+}
+
+// servicesFor returns the names of the first Services that select the Deployment's pods.
+func (in *index) servicesFor(d *appsv1.Deployment, limit int) []string {
 	if in.selectors == nil {
 		in.selectors = in.indexSelectors(slices.Sorted(maps.Keys(in.services)))
 	}
-	if names := in.selectors.selecting(d, 1); len(names) > 0 {
-		return names[0]
-	}
-	return ""
+	return in.selectors.selecting(d, limit)
 }
 
 // route is an HTTPRoute or an Ingress, which many Deployments may share.

@@ -158,7 +158,7 @@ func (p *previewer) preview(source *manifest.Object) {
 		if object.State, object.Move = "", nil; deployment != nil && p.released(object) {
 			p.release(source, object, deployment)
 		}
-		p.autoscale(source, object, around, api)
+		p.autoscale(source, object.ForAutoscaling(p.Profiles), around, api)
 	}
 }
 
@@ -217,7 +217,7 @@ func (p *previewer) autoscale(source *manifest.Object, object *workload.Object, 
 	})
 	for _, notice := range planned.Standing {
 		if notice.Reason == plan.ReasonForeignHPA || notice.Reason == plan.ReasonNameTaken {
-			p.reportNotice(source, notice.Message)
+			p.reportNotice(source, Error, notice.Message)
 		}
 	}
 	if planned.Memory.Wanted != nil {

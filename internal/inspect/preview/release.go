@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"cmp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,7 +14,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
-// maxBackends is how many of a route's Services for one Deployment are looked at. More than one is a fault already.
+// maxBackends is how many of the Services that select one Deployment's pods are looked at.
 const maxBackends = 10
 
 // released reports whether the object is a Deployment whose keys ask for a Rollout.
@@ -29,12 +28,16 @@ func (p *previewer) release(source *manifest.Object, object *workload.Object, de
 	settings, reported := workload.ReleaseSettings(object.Own, object.Template, p.Profiles, object.Recreate)
 	deployment.Namespace, deployment.Name = object.Namespace, object.Name
 	w, assumed := p.index(object.Namespace).world(deployment, settings)
-	w.Profiles = p.Profiles
+	// The files are taken to be for the install that they name.
+	w.Profiles, w.Instance = p.Profiles, deployment.Labels[v1alpha1.LabelInstanceID]
 
 	objects, faults, obstacles := release.Preview(w)
 	p.report(source, faults[len(reported):]...)
 	for _, notice := range obstacles {
-		p.reportNotice(source, notice.Message)
+		p.reportNotice(source, Error, notice.Message)
+	}
+	for _, risk := range w.Risks() {
+		p.reportNotice(source, Warning, risk.Message)
 	}
 	for _, made := range objects {
 		// A canary Service has the ports of the stable one, which are not known if that is only assumed.
@@ -53,7 +56,9 @@ func (in *index) world(d *appsv1.Deployment, settings *annotation.Release) (w re
 	}
 	var needed []string
 	if settings.BlueGreen != nil {
-		needed = []string{settings.BlueGreen.Active, settings.BlueGreen.Preview}
+		needed = append(in.servicesFor(d, maxBackends), settings.BlueGreen.Active, settings.BlueGreen.Preview)
+		slices.Sort(needed)
+		needed = slices.Compact(needed)
 	} else if settings.Route != nil {
 		needed = in.backends(*settings.Route, d)
 		w.Route.Backends = needed
@@ -69,6 +74,11 @@ func (in *index) world(d *appsv1.Deployment, settings *annotation.Release) (w re
 	if canary := in.services[release.CanaryName(d.Name)]; canary != nil {
 		w.Services = append(w.Services, *canary)
 	}
+	for _, name := range workload.ClaimsOf(&d.Spec.Template.Spec) {
+		if claim := in.claims[name]; claim != nil {
+			w.Claims = append(w.Claims, *claim)
+		}
+	}
 	return w, assumed
 }
 
@@ -76,7 +86,7 @@ func (in *index) world(d *appsv1.Deployment, settings *annotation.Release) (w re
 func (in *index) backends(name annotation.Route, d *appsv1.Deployment) []string {
 	r := in.route(name, d.Namespace)
 	if r == nil {
-		return []string{cmp.Or(in.serviceFor(d), d.Name)}
+		return append(in.servicesFor(d, 1), d.Name)[:1]
 	}
 	if names := r.selectors.selecting(d, maxBackends); len(names) > 0 {
 		return names

@@ -25,9 +25,9 @@ func (p *previewer) reportField(source *manifest.Object, severity Severity, faul
 }
 
 // reportNotice reports what stands in the way of the object as a whole.
-func (p *previewer) reportNotice(source *manifest.Object, message string) {
+func (p *previewer) reportNotice(source *manifest.Object, severity Severity, message string) {
 	at := source.Locate("", false)
-	p.Findings = append(p.Findings, Finding{File: at.File, Line: at.Line, Severity: Error, Object: nameOf(source), Message: message})
+	p.Findings = append(p.Findings, Finding{File: at.File, Line: at.Line, Severity: severity, Object: nameOf(source), Message: escape(message, 1000)})
 }
 
 func nameOf(source *manifest.Object) string {

@@ -36,6 +36,8 @@ func (p *previewer) survey(objects []*manifest.Object) {
 			in.hpas.add(trimHPA(o))
 		case "Service":
 			in.addService(o)
+		case "PersistentVolumeClaim":
+			in.addClaim(o)
 		case "Rollout.argoproj.io":
 			in.addRollout(o)
 		case "Deployment.apps":

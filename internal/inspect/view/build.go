@@ -21,7 +21,7 @@ type built struct {
 	// scaling and releasing are nil where that job is not done.
 	scaling   *scaling
 	releasing *releasing
-	moving    moving
+	gating    gating
 	revisions []Revision
 	// expires is when the summary may change by the clock alone.
 	expires time.Time
@@ -35,8 +35,11 @@ type verdict struct {
 }
 
 func build(f *facts) *built {
-	b := &built{facts: f, Summary: Summary{ID: f.id, Ambiguous: f.ambiguous}, moving: newMoving(f), expires: f.now.Add(patience)}
-	sized := cmp.Or(f.release, f.self)
+	b := &built{facts: f, Summary: Summary{ID: f.id, Ambiguous: f.ambiguous}, expires: f.now.Add(patience)}
+	sized := f.self
+	if f.release != nil && f.self.Move.RolloutScales() {
+		sized = f.release
+	}
 	b.Desired, b.Ready = ptr.Deref(sized.replicas, 0), sized.ready
 	if sized.replicas == nil && len(f.hpas) > 0 {
 		b.Desired, b.Ready = f.hpas[0].Status.DesiredReplicas, f.hpas[0].Status.CurrentReplicas
@@ -45,8 +48,9 @@ func build(f *facts) *built {
 		b.Release = &b.releasing.Release
 	}
 	b.revise()
-	b.Release = b.moving.amend(b.Release)
-	if b.scaling = newScaling(f, b.Desired); b.scaling != nil {
+	b.gating = newGating(f, b.Release)
+	b.Release = b.gating.amend(b.Release)
+	if b.scaling = newScaling(f, b.Desired, b.Release != nil); b.scaling != nil {
 		b.Autoscaling = &b.scaling.Autoscaling
 		if wake := b.scaling.plan.Wake; wake.After(f.now) && wake.Before(b.expires) {
 			b.expires = wake
@@ -59,7 +63,7 @@ func build(f *facts) *built {
 
 // judge takes the state from the job that is furthest from health, and the headline from a problem if there is one.
 func (b *built) judge() verdict {
-	verdicts := []verdict{b.moving.judge()}
+	verdicts := []verdict{b.gating.judge()}
 	if b.releasing != nil {
 		verdicts = append(verdicts, b.releasing.judge())
 	}
@@ -112,8 +116,7 @@ func (b *built) judgeCounts() verdict {
 // revise lists the revisions, and shares the traffic among them.
 func (b *built) revise() {
 	sets := slices.SortedFunc(slices.Values(b.replicaSets), func(x, y *replicaSet) int {
-		// A Deployment's own ReplicaSets are from before its Rollout, and are numbered apart.
-		return cmp.Or(cmp.Compare(y.parent.Kind, x.parent.Kind), cmp.Compare(y.Revision, x.Revision), y.Created.Compare(x.Created))
+		return cmp.Or(cmp.Compare(y.Revision, x.Revision), y.Created.Compare(x.Created))
 	})
 	var ready int32
 	for i, rs := range sets {
@@ -124,12 +127,12 @@ func (b *built) revise() {
 		switch {
 		case b.release == nil && i == 0:
 			r.Role = Current
-		case b.release != nil && rs.Owner == b.release.UID:
+		case b.release != nil && b.owns(rs):
 			r.Role, r.Why = b.releasing.roleOf(rs), b.releasing.whySized(rs)
 		case b.release != nil && rs.Desired+rs.Pods == 0:
 			continue
 		case b.release != nil:
-			r.Revision, r.Why = 0, "the Deployment ran it before the Rollout took over"
+			r.Revision, r.Why = 0, "it is from before the first release"
 		}
 		b.revisions, ready = append(b.revisions, r), ready+rs.Ready
 	}
@@ -181,7 +184,7 @@ func (b *built) detail() *Detail {
 		d.Schedules, d.Week = b.scaling.schedules(), b.scaling.week()
 	}
 	s.topic = TopicRelease
-	if b.moving.tell(s); b.releasing != nil {
+	if b.gating.tell(s); b.releasing != nil {
 		d.Steps, d.Position = b.releasing.steps(), PositionOf(b.release.rollout, b.template()).String()
 		b.tellRelease(s)
 	}

@@ -7,7 +7,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"evenkeel.dev/evenkeel/internal/annotation"
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
+	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/hpa"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
@@ -28,6 +30,10 @@ type facts struct {
 	services    []*model.Service
 	runs        []*run
 	failures    []*failure
+	// These may keep a Deployment from being released. told is the controller's last word on that, if it has a Reason.
+	noCRDs, namesake bool
+	borrower         string
+	told             event.Event
 	// These are true when some of the above could not be read, and a planner would be misled.
 	hpasUnknown, rolloutsUnknown, partsUnknown bool
 
@@ -56,7 +62,9 @@ func (w *watches) OfRollout(namespace, name string) ID {
 
 // ReleaseOf returns the workload that runs id's pod template: a Rollout whose workloadRef names it, or else id.
 func (w *watches) ReleaseOf(id ID) ID {
-	if users := w.byReference.Keys(id.ref()); len(users) == 1 && !w.releasedByAnnotation(id) {
+	o := w.object(id)
+	asks := o != nil && annotation.NamesStrategy(o.Own, o.Template, nil)
+	if users := w.byReference.Keys(id.ref()); len(users) == 1 && !w.releasedByAnnotation(id) && !asks {
 		return w.OfRollout(users[0].Namespace, users[0].Name)
 	}
 	return id
@@ -117,6 +125,9 @@ func (w *watches) gather(id ID, now time.Time) *facts {
 	} else if !f.self.TakenUp() {
 		f.scaledAs = w.scaledAs(id, f.self)
 	}
+	if id.is(kindDeployment) {
+		w.gatherObstacles(f)
+	}
 	f.failures = w.failures.List(id.ref())
 	for _, rs := range f.replicaSets {
 		if rs.Ready < rs.Desired && rs.bare == nil {
@@ -153,6 +164,18 @@ func (w *watches) gatherRelease(f *facts) {
 		}
 	}
 }
+
+// inPlace reports whether the workload is a Deployment whose Rollout records its releases.
+func (f *facts) inPlace() bool { return f.release != nil && f.release != f.self }
+
+// owns reports whether a ReplicaSet is one of the release's revisions. The workload must have a release.
+func (f *facts) owns(rs *replicaSet) bool {
+	// One that a Deployment had before its pods were moved to its Rollout has no number.
+	return rs.Owner == f.release.UID || f.inPlace() && rs.Revision > 0
+}
+
+// pausedByKubectl reports whether a user has paused a Deployment that is released in place.
+func (f *facts) pausedByKubectl() bool { return f.inPlace() && f.self.lends.Deployment.PausedByUser() }
 
 // world returns what the Rollout planner would observe. The workload must have a release.
 func (f *facts) world() model.World {

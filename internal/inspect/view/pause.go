@@ -16,7 +16,7 @@ var placementWaits = []progress.WaitKind{
 // standstill returns nil unless the release has come to a pause of its strategy: a pause step, or that before a blue-green promotion.
 func (r *releasing) standstill() *Standstill {
 	pause := r.pause()
-	if !r.Current || !r.Updating || r.Aborted || r.ro.Status.PromoteFull || pause == nil ||
+	if !r.Current || r.Queued || !r.Updating || r.Aborted || r.ro.Status.PromoteFull || pause == nil ||
 		pause.Reason != v1alpha1.PauseReasonCanaryPauseStep && pause.Reason != v1alpha1.PauseReasonBlueGreenPause {
 		return nil
 	}

@@ -92,7 +92,7 @@ func (f *facts) template() *revision.Template {
 func (f *facts) hasNewTemplate() bool {
 	ro, template := f.release.rollout, f.template()
 	for _, rs := range f.replicaSets {
-		if template != nil && rs.Owner == ro.UID && rs.Hash == ro.Status.CurrentPodHash {
+		if template != nil && f.owns(rs) && rs.Hash == ro.Status.CurrentPodHash {
 			return !ro.RunsOn(template, rs.ReplicaSet)
 		}
 	}

@@ -58,7 +58,7 @@ func newReleasing(f *facts) *releasing {
 	}
 	r.Revision, _ = strconv.ParseInt(ro.Annotations[v1alpha1.AnnotationRevision], 10, 64) // Unreadable is none.
 	for _, rs := range f.replicaSets {
-		if rs.Owner == ro.UID && rs.Hash == s.CurrentPodHash {
+		if f.owns(rs) && rs.Hash == s.CurrentPodHash {
 			r.Revision = rs.Revision
 		}
 	}
@@ -76,6 +76,7 @@ func newReleasing(f *facts) *releasing {
 	if !r.Current {
 		r.Phase, r.Message = string(v1alpha1.RolloutPhaseProgressing), "waiting for the controller to take up the latest change"
 	}
+	r.Queued = f.pausedByKubectl() && f.hasNewTemplate() && (!r.Aborted || r.Updating)
 	r.Waiting, r.Since = r.awaits()
 	r.Momentary = r.Current && s.Phase == v1alpha1.RolloutPhaseProgressing &&
 		(r.plan.Wait.For == progress.ForController || r.plan.Wait.For == progress.Nothing)
@@ -138,6 +139,8 @@ func (r *releasing) awaits() (string, time.Time) {
 		return "the controller to take up the latest change", time.Time{}
 	case r.invalid().Reason != "":
 		return "its spec to be corrected", r.invalid().LastUpdateTime.Time
+	case r.Queued:
+		return awaitedResume, time.Time{}
 	case r.Aborted:
 		return "a retry or a new pod template", r.progress().LastUpdateTime.Time
 	case r.ro.Condition(model.ConditionRestartBlocked).Type != "":
@@ -145,6 +148,8 @@ func (r *releasing) awaits() (string, time.Time) {
 		return "a disruption budget to allow the restart: " + blocked.Message, blocked.LastTransitionTime.Time
 	case r.plan.Wait.For == progress.ForRewiring:
 		return r.plan.Wait.String(), time.Time{}
+	case r.pausedByKubectl():
+		return awaitedResume, r.ro.Condition(v1alpha1.ConditionPaused).LastTransitionTime.Time
 	case pause != nil && pause.Reason == progress.PauseReasonEdited:
 		return "someone to confirm the edit of its strategy by promoting it", pause.StartTime.Time
 	case r.ro.Spec.Paused:
@@ -185,14 +190,14 @@ func (r *releasing) actions() (actions []Action) {
 			actions = append(actions, action)
 		}
 	}
-	refused := r.Updating && r.invalid().Reason != ""
+	refused := r.Updating && r.invalid().Reason != "" || r.pausedByKubectl()
 	add(Promote, !refused && (r.ro.Spec.Paused || (going && (r.pause() != nil || r.Step > 0))))
-	add(PromoteFull, r.Updating && !r.ro.Status.PromoteFull)
+	add(PromoteFull, r.Updating && !r.ro.Status.PromoteFull && !r.pausedByKubectl())
 	add(Abort, going || r.hasNewTemplate())
 	add(Retry, r.Aborted)
 	add(Pause, !r.ro.Spec.Paused)
 	add(Restart, true)
-	add(Undo, slices.ContainsFunc(r.replicaSets, func(rs *replicaSet) bool { return rs.Owner == r.ro.UID && rs.Revision < r.Revision }))
+	add(Undo, slices.ContainsFunc(r.replicaSets, func(rs *replicaSet) bool { return r.owns(rs) && rs.Revision < r.Revision }))
 	add(SetImage, true)
 	return actions
 }
@@ -218,6 +223,8 @@ func (r *releasing) judge() verdict {
 	case !r.Current:
 	case r.invalid().Reason != "":
 		return verdict{state: Degraded, headline: "invalid: " + r.invalid().Message}
+	case r.Queued:
+		return verdict{state: Paused, headline: "its new pod template is waiting for " + r.Waiting}
 	case r.Aborted && !r.Updating:
 		return verdict{state: Degraded, headline: "the release of its new pod template was aborted"}
 	case r.Aborted:

@@ -28,8 +28,15 @@ type scaling struct {
 	readings []reading
 }
 
-func newScaling(f *facts, desired int32) *scaling {
+func newScaling(f *facts, desired int32, released bool) *scaling {
 	scaled := f.autoscaled()
+	// A client does not read the profiles, and this one may have only release keys.
+	if scaled.Keys.OnlyProfile() {
+		scaled.TemplateIgnored = false
+		if released && !slices.ContainsFunc(f.hpas, scaleplan.Managed) {
+			scaled.Keys = nil
+		}
+	}
 	if f.hpasUnknown || f.scaledAs != "" && len(f.hpas) == 0 || len(scaled.Keys)+len(f.hpas) == 0 {
 		return nil
 	}
@@ -106,6 +113,9 @@ func (s *scaling) measured() (ready int32) {
 		return s.self.ready
 	}
 	selector, err := labels.Parse(s.release.rollout.Status.Selector)
+	if targetOf(s.hpa).is(kindDeployment) {
+		selector, err = labels.Everything(), nil
+	}
 	for _, rs := range s.replicaSets {
 		if err == nil && selector.Matches(rs.Labels) {
 			ready += rs.Ready

@@ -14,11 +14,11 @@ func TestARolloutIsExplainedByTheKeysOfTheDeploymentThatItTookOver(t *testing.T)
 		lender: trimDeployment(decode[appsv1.Deployment](t, []byte(`{spec: {replicas: 0},
 			metadata: {name: web, annotations: {evenkeel.dev/maxReplicas: "7", cpu.evenkeel.dev/targetAverageUtilization: "70"}}}`))),
 	}
-	if s := newScaling(f, 3); s == nil || s.Max != 7 {
+	if s := newScaling(f, 3, false); s == nil || s.Max != 7 {
 		t.Errorf("got %+v, want a maximum of 7", s)
 	}
 	f.lender.Stopped = false
-	if s := newScaling(f, 3); s != nil {
+	if s := newScaling(f, 3, false); s != nil {
 		t.Errorf("got %+v while the Deployment still runs the pods", s)
 	}
 }

@@ -6,14 +6,18 @@
 // cluster: whoever shows them must keep them text.
 package view
 
-import "time"
+import (
+	"time"
+
+	releaseplan "evenkeel.dev/evenkeel/internal/release/plan"
+)
 
 // State sums up a workload in one word.
 type State string
 
 // The states.
 const (
-	// Degraded is a release that is aborted, stalled or invalid, or autoscaling that cannot work.
+	// Degraded is a release that is aborted, stalled, invalid, held or not gated, or autoscaling that cannot work.
 	Degraded State = "Degraded"
 	// Paused is a release that waits for a timer or a user.
 	Paused State = "Paused"
@@ -96,6 +100,12 @@ type Release struct {
 	Current bool `json:"current"`
 	// Failure says why the release cannot succeed as it stands. It is never that of an earlier release.
 	Failure string `json:"failure,omitempty"`
+	// Gate is Held or NotGated if a Deployment's new pod template cannot take its steps. Failure then says why.
+	Gate releaseplan.Gate `json:"gate,omitempty"`
+	// MayPass is true if that Failure can be over in a moment, as when one apply makes a Deployment and then its Service.
+	MayPass bool `json:"-"`
+	// Queued is true if the pod template has no revision yet, because its Deployment is paused.
+	Queued bool `json:"queued,omitempty"`
 	// Images are those of the pod template.
 	Images []string `json:"images,omitempty"`
 	// Revision is the number of the newest revision.

@@ -16,6 +16,8 @@ func (b *built) tellRelease(s *story) {
 	next, stable := b.revision(r.ro.Status.CurrentPodHash), b.revision(r.ro.Status.StableRS)
 	next.Revision = r.Revision
 	switch {
+	case !r.Current && b.gating.verdict.Gate != "":
+		return
 	case !r.Current:
 		s.say("The controller has not taken up the latest change yet. That takes a moment; if it lasts, no controller is running this Rollout")
 		s.offer("evenkeel preflight", "see who runs Rollouts")
@@ -206,15 +208,19 @@ func (m Measurement) Short() string {
 func (b *built) tellWait(s *story, stable Revision) {
 	r := b.releasing
 	waiting := r.Waiting
-	if ends := r.pauseEnds(); !ends.IsZero() && r.Current && !r.ro.Spec.Paused {
+	if ends := r.pauseEnds(); !ends.IsZero() && r.Current && !r.ro.Spec.Paused && !r.pausedByKubectl() {
 		waiting = "its pause to end at " + b.moment(ends)
 	}
 	switch {
 	case waiting == "":
 		return
 	case r.invalid().Reason != "":
-		s.warn("Its Rollout has been invalid since %s, and no release moves until that is corrected: %s", b.moment(r.Since), r.invalid().Message)
+		s.warn("Its Rollout has been invalid since %s, and no release goes on until that is corrected: %s", b.moment(r.Since), r.invalid().Message)
 		s.offer(b.command("kubectl edit"), "correct it, unless the fault is in another object that the message names")
+		return
+	case r.Queued:
+		s.say("Its new pod template is not released while the Deployment is paused")
+		s.offer(b.command("kubectl rollout resume"), "release it")
 		return
 	case r.Aborted && r.Updating && stable.Name == "" && !b.partsUnknown:
 		s.warn("It serves all the same, because the stable ReplicaSet is gone. Put the stable pod template back, or set a new one")
@@ -238,7 +244,7 @@ func (b *built) tellWait(s *story, stable Revision) {
 		s.say("Since %s it has been waiting for %s", b.moment(r.Since), waiting)
 	}
 	b.tellDeadline(s)
-	b.offerMoves(s, stable)
+	b.offerCommands(s, stable)
 }
 
 func (b *built) tellDeadline(s *story) {
@@ -255,13 +261,15 @@ func (b *built) tellDeadline(s *story) {
 	}
 }
 
-func (b *built) offerMoves(s *story, stable Revision) {
+func (b *built) offerCommands(s *story, stable Revision) {
 	r, promote := b.releasing, b.command("evenkeel promote")
 	onward := "finish the release"
 	if r.Step > 0 && r.Step < r.Steps {
 		onward = fmt.Sprintf("go on to step %d: %s", r.Step+1, r.steps()[r.Step].Text)
 	}
 	switch pause := r.pause(); {
+	case r.pausedByKubectl():
+		s.offer(b.command("kubectl rollout resume"), "carry on from where it stands")
 	case r.ro.Spec.Paused:
 		s.offer(b.command("evenkeel pause", "--off"), "carry on from where it stands")
 	case !r.Updating:
@@ -281,7 +289,7 @@ func (b *built) offerMoves(s *story, stable Revision) {
 	if !r.Updating {
 		return
 	}
-	if r.pause() != nil && r.Step > 0 && r.Step < r.Steps {
+	if r.pause() != nil && r.Step > 0 && r.Step < r.Steps && !r.pausedByKubectl() {
 		s.offer(b.command("evenkeel promote", "--full"), "skip all the remaining steps")
 	}
 	back := "go back to the stable revision"

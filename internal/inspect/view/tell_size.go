@@ -9,6 +9,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/annotation"
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/event"
+	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
 
 // tellSize answers "why does this have this many pods?"
@@ -35,6 +36,14 @@ func (b *built) tellSize(s *story) {
 		s.say("Whether it is autoscaled is unknown, because the HorizontalPodAutoscalers could not be read")
 	default:
 		s.say("Nothing autoscales it, so it stays at the replica count that it was given")
+		if b.self.Profile != "" && b.release != nil {
+			s.say("If profile %s has autoscaling keys, the Deployment's Events say why they have no effect", b.self.Profile)
+		}
+	}
+	if b.inPlace() {
+		if held := b.release.rollout.Condition(model.ConditionSizeHeld); held.Message != "" {
+			s.say("%s", held.Message)
+		}
 	}
 	if b.release == nil && b.self.stalled != "" {
 		s.warn("Its update is stalled: %s", b.self.stalled)

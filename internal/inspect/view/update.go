@@ -11,6 +11,8 @@ import (
 // deploymentRevision is the annotation in which Kubernetes numbers a Deployment and its ReplicaSets.
 const deploymentRevision = "deployment.kubernetes.io/revision"
 
+const awaitedResume = "someone to resume it, with kubectl rollout resume"
+
 // Update is how far Kubernetes' own controller is with the pod template of a Deployment or a StatefulSet.
 type Update struct {
 	// Revision identifies the pod template. It is empty while status may still name the one before.
@@ -20,6 +22,8 @@ type Update struct {
 	Waiting string
 	// Failure says why the update will not complete as it stands.
 	Failure string
+	// MayAsk is true if its profile may ask for releases, of which the controller has yet to tell.
+	MayAsk bool
 }
 
 // Update describes a Deployment or a StatefulSet that has no release and asks for none, even if Summaries leaves it out.
@@ -32,12 +36,12 @@ func (s *Source) Update(id ID) (*Update, Summary) {
 	b := build(f)
 	// A stopped Deployment may be lending its pod template to a Rollout that the user may not see.
 	lends := s.byReference.Has(id.ref()) || f.rolloutsUnknown && f.self.Stopped
-	asks := len(f.self.Own.Release())+len(f.self.Template.Release()) > 0
+	asks := b.gating.asked || len(f.self.Own.Release())+len(f.self.Template.Release()) > 0
 	if b.Release != nil || lends || asks {
 		return nil, Summary{}
 	}
 	update := *f.self.update
-	update.Images = imagesOf(f.self.containers)
+	update.Images, update.MayAsk = imagesOf(f.self.containers), f.self.Profile != ""
 	return &update, b.Summary
 }
 
@@ -56,7 +60,7 @@ func deploymentUpdate(d *appsv1.Deployment, pastDeadline bool) *Update {
 	case pastDeadline:
 		u.Failure = "it passed its progress deadline while waiting for " + u.Waiting
 	case d.Spec.Paused && status.UpdatedReplicas < status.Replicas:
-		u.Waiting = "someone to resume it, with kubectl rollout resume"
+		u.Waiting = awaitedResume
 	}
 	return u
 }

@@ -38,6 +38,8 @@ type followed struct {
 	resource schema.GroupResource
 	// rare is set for a scalable kind that most users do not use. That it cannot be listed matters only if an HPA targets it.
 	rare schema.GroupKind
+	// optional is set where Gaps says nothing of a refusal.
+	optional bool
 }
 
 // watches are the caches. Each index is by the ID of the workload that its objects belong to.
@@ -55,6 +57,7 @@ type watches struct {
 	analyses, experiments *kube.Index[run]
 	// failures is by the pod's controller, which may be one of the workload's ReplicaSets.
 	failures *kube.Index[failure]
+	verdicts *kube.Index[toldVerdict]
 
 	mu    sync.RWMutex
 	all   []followed
@@ -101,6 +104,7 @@ func newWatches(cluster *kube.Cluster, touched func(ID)) *watches {
 		touched(NewID(kindService, c.Key.Namespace, c.Key.Name))
 	})
 	w.all = append(w.all, followed{watch: w.services, resource: scope.Resource.GroupResource()})
+	w.followVerdicts()
 	return w
 }
 
@@ -205,7 +209,7 @@ func (w *watches) Gaps() (gaps []string) {
 	for _, f := range w.followed() {
 		err := f.Err()
 		targeted := func(hpa *scaleplan.HPA) bool { return targetOf(hpa).is(f.rare) }
-		if err == nil || f.HasSynced() || !f.rare.Empty() && !slices.ContainsFunc(w.hpas.List(), targeted) {
+		if err == nil || f.HasSynced() || f.optional || !f.rare.Empty() && !slices.ContainsFunc(w.hpas.List(), targeted) {
 			continue
 		}
 		name := f.resource.Resource

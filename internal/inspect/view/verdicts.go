@@ -1,0 +1,53 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/event"
+	"evenkeel.dev/evenkeel/internal/kube"
+	releaseplan "evenkeel.dev/evenkeel/internal/release/plan"
+)
+
+// toldVerdict is an Event in which the controller said that a Deployment's pod template cannot take its steps.
+type toldVerdict struct {
+	event.Event
+	about corev1.ObjectReference
+	name  string
+	at    time.Time
+}
+
+// followVerdicts lets a user who may read only one namespace learn what depends on the install.
+func (w *watches) followVerdicts() {
+	scope := w.scope(corev1.SchemeGroupVersion.WithResource("events"))
+	scope.Labels, scope.Fields = kube.LabelTopic, "involvedObject.kind="+kindDeployment.Kind
+	cache := kube.NewTypedCache(w.cluster, scope, func(e *corev1.Event) *toldVerdict {
+		told := event.Event{Reason: event.Reason(e.Reason), Message: e.Message, Warning: e.Type == corev1.EventTypeWarning}
+		if releaseplan.VerdictIn(told, false).Gate == "" {
+			return nil
+		}
+		return &toldVerdict{told, e.InvolvedObject, e.Name, describeEvent(e).At}
+	})
+	w.verdicts = addParts(w, scope, cache, func(t *toldVerdict) ID { return NewID(kindDeployment, t.about.Namespace, t.about.Name) })
+	w.all[len(w.all)-1].optional = true
+}
+
+// gatherObstacles adds what may keep a Deployment from being released.
+func (w *watches) gatherObstacles(f *facts) {
+	_, served := w.cluster.Catalog.Lookup(v1alpha1.RolloutResource.GroupResource())
+	f.noCRDs, f.namesake = !served, f.release == nil && w.rollouts.Get(f.id.key()) != nil
+	for _, ro := range w.byReference.List(f.id.ref()) {
+		if f.release == nil && (f.borrower == "" || ro.Name < f.borrower) {
+			f.borrower = ro.Name
+		}
+	}
+	told := slices.DeleteFunc(w.verdicts.List(f.id.ref()), func(t *toldVerdict) bool { return t.about.UID != f.self.UID })
+	if len(told) > 0 {
+		// Their names sort by age, which orders those of one second.
+		f.told = slices.MaxFunc(told, func(a, b *toldVerdict) int { return cmp.Or(a.at.Compare(b.at), cmp.Compare(a.name, b.name)) }).Event
+	}
+}
