@@ -29,11 +29,14 @@ autoscaling:
   #   - apiGroup: apps.kruise.io
   #     resources: [clonesets]
   extraKinds: []
-  # Named sets of annotations, for evenkeel.dev/profile. Leave this empty to
-  # keep the ConfigMap by other means.
+  # Named sets of autoscaling and release annotations, for evenkeel.dev/profile.
+  # One with only release keys asks for no HPA, and works with autoscaling off.
+  # Leave this empty to keep the ConfigMap by other means.
   #   web:
   #     evenkeel.dev/maxReplicas: "20"
   #     cpu.evenkeel.dev/targetAverageUtilization: "70"
+  #   careful:
+  #     release.evenkeel.dev/steps: 10%, pause 5m, 50%, pause
   profiles: {}
 
 prometheus:
