@@ -182,10 +182,10 @@ func (r reader) readRoute(ctx context.Context, s *observation, route annotation.
 	return nil
 }
 
-func (r reader) readServices(ctx context.Context, s *observation, needs plan.Needs) error {
+func (r reader) readServices(ctx context.Context, s *observation, needs plan.Needs) (err error) {
 	namespace, names := s.Deployment.Namespace, slices.Concat(needs.Services, s.Route.Backends)
+	var list corev1.ServiceList
 	if needs.AllServices {
-		var list corev1.ServiceList
 		if err := r.cluster.Client.List(ctx, &list, client.InNamespace(namespace)); err != nil {
 			return fmt.Errorf("list Services: %w", err)
 		}
@@ -195,17 +195,22 @@ func (r reader) readServices(ctx context.Context, s *observation, needs plan.Nee
 			}
 		}
 	}
-	if needs.AllServices && s.Rollout != nil { // A Service that comes later may leak a blue-green preview.
-		for _, key := range slices.Sorted(maps.Keys(s.Deployment.Spec.Template.Labels)) {
-			s.named = append(s.named, selecting(namespace, key+"="+s.Deployment.Spec.Template.Labels[key]))
+	if needs.AllServices && s.Rollout != nil && s.Deployment.Spec.Selector != nil { // A Service that comes later may leak a blue-green preview.
+		labels := s.Deployment.Spec.Selector.MatchLabels
+		for _, key := range slices.Sorted(maps.Keys(labels)) {
+			s.named = append(s.named, selecting(namespace, key+"="+labels[key]))
 		}
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		key := kube.Key{Namespace: namespace, Name: name}
-		service, err := get[corev1.Service](ctx, r.cluster, key)
-		if err != nil {
-			return err
+		var service *corev1.Service
+		if at := slices.IndexFunc(list.Items, func(listed corev1.Service) bool { return listed.Name == name }); at >= 0 {
+			service = &list.Items[at]
+		} else if !needs.AllServices {
+			if service, err = get[corev1.Service](ctx, r.cluster, key); err != nil {
+				return err
+			}
 		}
 		if service != nil {
 			s.Services = append(s.Services, *service)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 
 	v1 "k8s.io/api/admissionregistration/v1"
@@ -57,8 +56,7 @@ func (c *Controller) Warnings(ctx context.Context, oldJSON, newJSON []byte, prof
 	if after == nil || after.Profile == "" && !hasKeys(after) {
 		return nil
 	}
-	sameSettings := before != nil && before.ReleaseInputs == after.ReleaseInputs && maps.Equal(before.Own.Release(), after.Own.Release()) &&
-		maps.Equal(before.Template.Release(), after.Template.Release()) && before.Profile == after.Profile
+	sameSettings := before != nil && before.ReleaseInputs == after.ReleaseInputs
 	if sameSettings && before.PodTemplate == after.PodTemplate {
 		return nil
 	}
@@ -128,6 +126,9 @@ func decodeDeployment(data []byte) (*appsv1.Deployment, *workload.Object) {
 	}
 	o := workload.Of(d.TypeMeta, &d.ObjectMeta, &d.Spec.Template)
 	o.Recreate = d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
-	o.ReleaseInputs, o.PodTemplate = workload.DeploymentInputs(d), workload.Fingerprint(&d.Spec.Template)
+	o.PodTemplate = workload.Fingerprint(&d.Spec.Template)
+	// The pod template's labels are left out, as many charts change one with every release.
+	o.ReleaseInputs = workload.Fingerprint(o.Own.Release(), o.Template.Release(), o.Profile, o.Recreate,
+		d.Labels[v1alpha1.LabelInstanceID], workload.ClaimsOf(&d.Spec.Template.Spec))
 	return d, o
 }

@@ -12,6 +12,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
 	"evenkeel.dev/evenkeel/internal/workload"
@@ -106,20 +107,41 @@ func (s scenario) check(t *testing.T, name string, w *World) {
 func TestBeforeTheFirstRollout(t *testing.T) {
 	set := func(key, value string) func(*World) { return func(w *World) { w.Deployment.Annotations[key] = value } }
 	for name, s := range map[string]scenario{
-		"steps":        {func(*World) {}, []string{"create Rollout web"}, ""},
-		"a route":      {set(annotation.KeyRoute, "HTTPRoute/web"), []string{"create Service web-canary", "create Rollout web"}, ""},
-		"a faulty key": {set(annotation.KeySteps, "50%, puase"), nil, `did you mean "pause"?`},
-		"no keys":      {func(w *World) { clear(w.Deployment.Annotations) }, nil, ""},
-		"a namesake":   {func(w *World) { w.Rollout = &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Name: "web"}} }, nil, "Evenkeel did not make it"},
-		"a borrower":   {func(w *World) { w.Borrower = "theirs" }, nil, "Rollout theirs already has this Deployment"},
-		"no policy":    {func(w *World) { w.Ungated = "it is so" }, nil, "with no steps, because it is so"},
-		"another id":   {func(w *World) { w.Instance = "blue" }, nil, `this one has "blue"`},
-		"Recreate":     {func(w *World) { w.Deployment.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType }, nil, "Recreate forbids"},
-		"a missing route": {func(w *World) {
-			w.Deployment.Annotations[annotation.KeyRoute], w.Route.Problem = "HTTPRoute/web", "does not exist"
-		}, nil, "which does not exist"},
+		"steps":      {func(*World) {}, []string{"create Rollout web"}, ""},
+		"a route":    {set(annotation.KeyRoute, "HTTPRoute/web"), []string{"create Service web-canary", "create Rollout web"}, ""},
+		"no keys":    {func(w *World) { clear(w.Deployment.Annotations) }, nil, ""},
+		"a namesake": {func(w *World) { w.Rollout = &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Name: "web"}} }, nil, "Evenkeel did not make it"},
+		"a borrower": {func(w *World) { w.Borrower = "theirs" }, nil, "Rollout theirs already has this Deployment"},
+		"no policy":  {func(w *World) { w.Ungated = "it is so" }, nil, "with no steps, because it is so"},
+		"another id": {func(w *World) { w.Instance = "blue" }, nil, `this one has "blue"`},
 	} {
 		s.check(t, name, annotatedWorld())
+	}
+}
+
+func TestAFaultBeforeTheFirstRolloutIsToldWithItsEffect(t *testing.T) {
+	for cause, c := range map[string]struct {
+		change func(*World)
+		effect event.Reason
+	}{
+		`did you mean "pause"?`: {func(w *World) { w.Deployment.Annotations[annotation.KeySteps] = "50%, puase" }, ReasonBlocked},
+		"Recreate forbids":      {func(w *World) { w.Deployment.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType }, ReasonNotGated},
+		"which does not exist": {func(w *World) {
+			w.Deployment.Annotations[annotation.KeyRoute], w.Route.Problem = "HTTPRoute/web", "does not exist"
+		}, ReasonBlocked},
+	} {
+		w := annotatedWorld()
+		c.change(w)
+		writes, last := w.settle(t)
+		var reasons []event.Reason
+		for _, told := range last.Standing {
+			if reasons = append(reasons, told.Reason); !strings.Contains(told.Message, cause) {
+				t.Errorf("it tells %q, want %q", told.Message, cause)
+			}
+		}
+		if diff := cmp.Diff([]event.Reason{ReasonInvalid, c.effect}, reasons); diff != "" || len(writes) > 0 {
+			t.Errorf("%s: it writes %v, and tells (-want +got):\n%s", cause, writes, diff)
+		}
 	}
 }
 
