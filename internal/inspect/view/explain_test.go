@@ -18,6 +18,7 @@ import (
 
 	"evenkeel.dev/evenkeel/internal/annotation"
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
+	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
@@ -74,8 +75,14 @@ func factsIn(t *testing.T, files []txtar.File) *facts {
 		case "deployment":
 			f.self = trimDeployment(decode[appsv1.Deployment](t, data))
 		case "rollout":
-			f.self = decodeRollout(data)
-			f.release = f.self
+			// After a Deployment, it is the record of that one's releases.
+			f.release, f.lender = decodeRollout(data), f.self
+			if f.self == nil {
+				f.self = f.release
+			}
+		case "event":
+			e := decode[corev1.Event](t, data)
+			f.told = event.Event{Reason: event.Reason(e.Reason), Message: e.Message}
 		case "replicaset":
 			f.replicaSets = append(f.replicaSets, trimReplicaSet(decode[appsv1.ReplicaSet](t, data)))
 		case "analysisrun":

@@ -138,12 +138,13 @@ func (g gating) tell(s *story) {
 // tellLatest repeats a warning of the controller's, which rests on objects that a client does not read.
 func (g gating) tellLatest(s *story, reason event.Reason) {
 	for _, e := range g.events {
-		switch event.Reason(e.Reason) {
-		case reason:
+		switch told := event.Reason(e.Reason); {
+		case e.Kind != kindDeployment.Kind:
+		case told == reason:
 			s.warn("Evenkeel reported at %s: %s", g.moment(e.At), e.Message)
 			return
-		case releaseplan.ReasonRolloutUpdated:
-			return
+		case told == releaseplan.ReasonRolloutUpdated && reason == releaseplan.ReasonInvalid:
+			return // The keys have been read since.
 		}
 	}
 }
