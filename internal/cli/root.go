@@ -86,6 +86,7 @@ func newRoot(program string) *cobra.Command {
 	root.AddCommand(
 		newController(connection),
 		newManifests(connection),
+		newGitOps(),
 		newRender(connection),
 		newLint(connection),
 		newDashboard(connection),

@@ -4,41 +4,42 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
 
+	"evenkeel.dev/evenkeel/internal/cli"
 	"evenkeel.dev/evenkeel/internal/traffic"
 	"evenkeel.dev/evenkeel/internal/traffic/routers"
 	"evenkeel.dev/evenkeel/internal/traffic/traffictest"
 	"evenkeel.dev/evenkeel/test/harness"
 )
 
-// documentedRules returns the YAML blocks of the page on GitOps: Argo CD's, then Flux's.
-func documentedRules(t *testing.T) (argo, flux []traffic.Object) {
-	blocks, err := harness.Examples("traffic-gitops.md", "")
-	if err != nil {
+// printedSpec returns the spec that an `evenkeel gitops` command prints for every router.
+func printedSpec(t *testing.T, command ...string) traffic.Object {
+	args := slices.Concat([]string{"evenkeel", "gitops"}, command,
+		[]string{"--router=gatewayAPI,istio,nginx,alb,smi,ambassador,appMesh,traefik,apisix", "--managed-route=testers,shadow"})
+	var output bytes.Buffer
+	if status := cli.Run(t.Context(), args, nil, &output, &output); status != 0 {
+		t.Fatalf("%v exited with %d: %s", args, status, &output)
+	}
+	var patch traffic.Object
+	if err := yaml.Unmarshal(output.Bytes(), &patch); err != nil {
 		t.Fatal(err)
 	}
-	all := traffic.Object{}
-	for _, block := range blocks {
-		if err := yaml.Unmarshal([]byte(block), &all); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return all.List("ignoreDifferences"), all.List("ignore")
+	return patch.Child("spec")
 }
 
-// Both tools drop the ignored fields from the live object and from the one in Git, and compare what is left.
-func TestIgnoreRulesHideARelease(t *testing.T) {
-	t.Parallel()
-	jq := harness.Program(t, "jq")
-	argo, flux := documentedRules(t)
-	asArgoSees := func(f *fixture, object traffic.Object) string {
+// view is the spec of an object as a tool compares it. Some rules depend on the live object's annotations.
+type view func(f *fixture, object, live traffic.Object) string
+
+func argoView(jq string, rules []traffic.Object) view {
+	return func(f *fixture, object, _ traffic.Object) string {
 		filter := "."
-		for _, rule := range argo {
-			if kind := rule.Text("kind"); strings.HasPrefix(object.Text("apiVersion"), rule.Text("group")+"/") && (kind == "*" || kind == object.Text("kind")) {
+		for _, rule := range rules {
+			if kind := rule.Text("kind"); rule.Text("group") == groupOf(object) && (kind == "*" || kind == object.Text("kind")) {
 				filter += " | del(" + strings.Join(rule.Texts("jqPathExpressions"), ") | del(") + ")"
 			}
 		}
@@ -48,16 +49,41 @@ func TestIgnoreRulesHideARelease(t *testing.T) {
 		f.must(err)
 		return string(output)
 	}
-	asFluxSees := func(_ *fixture, object traffic.Object) string {
+}
+
+func fluxView(rules []traffic.Object) view {
+	return func(_ *fixture, object, live traffic.Object) string {
 		object = object.Clone()
-		for _, rule := range flux {
+		for _, rule := range rules {
+			target := rule.Child("target")
+			if target.Text("group") != groupOf(object) || !slices.Contains(strings.Split(target.Text("kind"), "|"), object.Text("kind")) {
+				continue
+			}
+			if key := target.Text("annotationSelector"); key != "" && live.Text("metadata", "annotations", key) == "" {
+				continue
+			}
 			for _, path := range rule.Texts("paths") {
-				if rule.Text("target", "kind") == object.Text("kind") {
-					object.Remove(strings.Split(path, "/")[1:]...)
-				}
+				object.Remove(strings.Split(path, "/")[1:]...)
 			}
 		}
 		return string(object.Child("spec").JSON())
+	}
+}
+
+func groupOf(object traffic.Object) string {
+	if group, _, named := strings.Cut(object.Text("apiVersion"), "/"); named {
+		return group
+	}
+	return ""
+}
+
+// Both tools drop the ignored fields from the live object and from the one in Git, and compare what is left.
+func TestIgnoreRulesHideARelease(t *testing.T) {
+	t.Parallel()
+	views := map[string]view{
+		"Argo CD":         argoView(harness.Program(t, "jq"), printedSpec(t, "argocd").List("ignoreDifferences")),
+		"A Kustomization": fluxView(printedSpec(t, "flux").List("ignore")),
+		"A HelmRelease":   fluxView(printedSpec(t, "flux", "--helm-release").Child("driftDetection").List("ignore")),
 	}
 	for _, example := range traffictest.Examples(t) {
 		t.Run(example.Name, func(t *testing.T) {
@@ -74,8 +100,9 @@ func TestIgnoreRulesHideARelease(t *testing.T) {
 			want.Routes = f.want(30, true).Routes
 			f.route(want)
 			for _, before := range synced {
-				for tool, sees := range map[string]func(*fixture, traffic.Object) string{"Argo CD": asArgoSees, "Flux": asFluxSees} {
-					if inGit, live := sees(f, before), sees(f, fetch(before)); inGit != live {
+				after := fetch(before)
+				for tool, sees := range views {
+					if inGit, live := sees(f, before, after), sees(f, after, after); inGit != live {
 						t.Errorf("%s would turn the %s\n%s\nback into\n%s", tool, before.Text("kind"), live, inGit)
 					}
 				}
