@@ -24,6 +24,8 @@ type Write struct {
 	User, Verb                             string
 	Resource, Subresource, Namespace, Name string
 	Code                                   int
+	// DryRun marks a request that asked the server to store nothing.
+	DryRun bool
 }
 
 func (w Write) String() string {
@@ -74,7 +76,7 @@ func (c *Cluster) Writes(since Mark, user string) ([]Write, error) {
 
 func readWrite(line []byte) (Write, error) {
 	var e struct {
-		Verb                     string
+		Verb, RequestURI         string
 		User                     struct{ Username string }
 		ObjectRef                struct{ Resource, Subresource, Namespace, Name string }
 		ResponseStatus           struct{ Code int }
@@ -82,7 +84,7 @@ func readWrite(line []byte) (Write, error) {
 	}
 	err := json.Unmarshal(line, &e)
 	return Write{
-		At: e.RequestReceivedTimestamp, User: e.User.Username, Verb: e.Verb, Code: e.ResponseStatus.Code,
+		At: e.RequestReceivedTimestamp, User: e.User.Username, Verb: e.Verb, Code: e.ResponseStatus.Code, DryRun: strings.Contains(e.RequestURI, "dryRun="),
 		Resource: e.ObjectRef.Resource, Subresource: e.ObjectRef.Subresource, Namespace: e.ObjectRef.Namespace, Name: e.ObjectRef.Name,
 	}, err
 }
