@@ -1,0 +1,58 @@
+package gitops_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// replicasUnderOwnHPA is how low a tool takes a Deployment that has 2 replicas in Git and 4 from an HPA that is not Evenkeel's:
+// when a commit changes its image, and when one removes replicas.
+type replicasUnderOwnHPA struct{ afterChange, afterRemoval int64 }
+
+func testReplicas(t *testing.T, tool tool, underOwnHPA replicasUnderOwnHPA) {
+	// Under Evenkeel's HPA, the replica guard keeps the count whatever the tool does.
+	for scaler, want := range map[autoscaler]replicasUnderOwnHPA{byEvenkeel: {4, 4}, byOwnHPA: underOwnHPA} {
+		parallel(t, "replicas under "+string(scaler), func(t *testing.T) {
+			app := newApp(deployment, "")
+			app.Autoscaler = scaler
+			s := install(t, setUp{tool: tool, app: app, flags: []string{"--autoscaled=web"}})
+			web := ref{"apps/v1", "Deployment", s.namespace, "web"}
+			isScaled := func() error {
+				var live appsv1.Deployment
+				must(t, web.read(t, &live))
+				if *live.Spec.Replicas != 4 {
+					return fmt.Errorf("the Deployment has %d replicas, want 4", *live.Spec.Replicas)
+				}
+				return nil
+			}
+			s.await(isScaled)
+			s.rests(isScaled)
+
+			// A tool may not apply a change to an ignored field alone, so each commit has a new image.
+			lowestAfterPush := func(image string) int64 {
+				counts := record(s, web, func(live *unstructured.Unstructured) int64 {
+					replicas, _, _ := unstructured.NestedInt64(live.Object, "spec", "replicas")
+					return replicas
+				})
+				s.app.Image = image
+				s.push()
+				s.await(s.says(healthy), s.serves(image), isScaled)
+				s.rests(isScaled)
+				return slices.Min(counts.all())
+			}
+			got := replicasUnderOwnHPA{afterChange: lowestAfterPush("web:2")}
+			s.app.Replicas = 0
+			got.afterRemoval = lowestAfterPush("web:3")
+			if got != want {
+				t.Errorf("the lowest counts were %+v, want %+v", got, want)
+			}
+			if lowest := lowestAfterPush("web:4"); lowest != 4 {
+				t.Errorf("with no replicas in Git, a change took the count to %d", lowest)
+			}
+		})
+	}
+}

@@ -1,0 +1,129 @@
+package gitops_test
+
+// These tests show why each printed setting is there, and what docs/gitops.md says that a tool cannot be told.
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+)
+
+func testArgoCDSettings(t *testing.T, argo argoCD) {
+	routed := newApp(rollout, canary)
+	const serverSide = "spec: {syncPolicy: {syncOptions: [ApplyOutOfSyncOnly=true, ServerSideApply=true]}}"
+
+	parallel(t, "without ignore rules self-heal resets the weights", func(t *testing.T) {
+		s := install(t, setUp{tool: argo, app: routed, override: "spec: {ignoreDifferences: null}"})
+		s.app.Image = "web:2"
+		s.push()
+		s.await(s.weightsWereReset)
+	})
+	parallel(t, "RespectIgnoreDifferences freezes the rules of a route", func(t *testing.T) {
+		s := install(t, setUp{tool: argo, app: routed, override: "spec: {syncPolicy: {syncOptions: [RespectIgnoreDifferences=true]}}"})
+		s.app.Path, s.app.ServiceLabel = "/shop", "2"
+		s.push()
+		s.await(s.servicesAreLabelled)
+		s.holds(s.routeMatches("/"))
+	})
+	parallel(t, "without ApplyOutOfSyncOnly any sync resets the weights", func(t *testing.T) {
+		s := install(t, setUp{tool: argo, app: routed, override: "spec: {syncPolicy: {syncOptions: null}}"})
+		s.startRelease()
+		s.app.ServiceLabel = "2"
+		s.push()
+		s.await(s.weightsWereReset)
+	})
+	parallel(t, "a change to the route in mid-release resets the weights once", func(t *testing.T) {
+		s := install(t, setUp{tool: argo, app: routed})
+		s.startRelease()
+		s.app.Path = "/shop"
+		s.push()
+		s.await(s.routeMatches("/shop"), s.weightsWereReset)
+		s.rests(s.weightsWere(0, 25, 0, 25))
+	})
+	parallel(t, "a retry runs the later wave after an abort", func(t *testing.T) {
+		s := install(t, setUp{tool: argo, app: routed, hasLaterWave: true, override: "spec: {syncPolicy: {retry: null}}"})
+		s.startRelease()
+		s.run("abort")
+		s.await(s.says(failed), s.laterWaveHas("web:2"))
+	})
+	parallel(t, "the next commit runs the later wave after an abort", func(t *testing.T) {
+		s := install(t, setUp{tool: argo, app: routed, hasLaterWave: true})
+		s.startRelease()
+		s.run("abort")
+		s.await(s.says(failed))
+		s.rests(s.laterWaveHas("web:1"))
+		s.app.ServiceLabel = "2"
+		s.push()
+		s.await(s.says(failed), s.laterWaveHas("web:2"))
+	})
+	parallel(t, "a server-side apply of a Service drops its pin", func(t *testing.T) {
+		s := install(t, setUp{tool: argo, app: newApp(rollout, blueGreen), override: serverSide})
+		s.rests(s.keptPins)
+		s.app.ServiceLabel = "2"
+		s.push()
+		s.await(s.lostAPin)
+	})
+	parallel(t, "a Service can opt out of server-side apply", func(t *testing.T) {
+		app := newApp(rollout, blueGreen)
+		app.ServiceSyncOptions = "ServerSideApply=false"
+		testSyncInMidRelease(t, setUp{tool: argo, app: app, override: serverSide})
+	})
+	testReplicas(t, argo, replicasUnderOwnHPA{afterChange: 2, afterRemoval: 1})
+}
+
+func testKustomizationSettings(t *testing.T, tool kustomization) {
+	parallel(t, "without ignore rules the pin is lost", func(t *testing.T) {
+		s := install(t, setUp{tool: tool, app: newApp(rollout, blueGreen), override: "spec: {ignore: null}"})
+		s.await(s.lostAPin)
+	})
+	parallel(t, "a change to the route waits for the end of the release", func(t *testing.T) {
+		s := install(t, setUp{tool: tool, app: newApp(rollout, canary)})
+		s.startRelease()
+		s.app.Path, s.app.ServiceLabel = "/shop", "2"
+		s.push()
+		s.await(s.servicesAreLabelled)
+		s.rests(s.routeMatches("/"), s.weightsWere(0, 25))
+		s.run("promote")
+		s.await(s.says(healthy), s.routeMatches("/shop"))
+	})
+	testReplicas(t, tool, replicasUnderOwnHPA{afterChange: 4, afterRemoval: 4})
+}
+
+func testHelmReleaseSettings(t *testing.T, tool helmRelease) {
+	parallel(t, "without ignore rules the pin is lost", func(t *testing.T) {
+		s := install(t, setUp{tool: tool, app: newApp(rollout, blueGreen), override: "spec: {driftDetection: {ignore: null}}"})
+		s.await(s.lostAPin)
+	})
+	parallel(t, "a server-side upgrade drops the pin", func(t *testing.T) {
+		s := install(t, setUp{tool: tool, app: newApp(rollout, blueGreen), override: "spec: {install: null, upgrade: null}"})
+		s.rests(s.keptPins)
+		s.startRelease()
+		s.await(s.lostAPin)
+	})
+	parallel(t, "a release that outlasts the timeout is rolled back", func(t *testing.T) {
+		s := install(t, setUp{tool: tool, app: newApp(rollout, blueGreen), flags: []string{"--timeout=30s"}})
+		s.startRelease()
+		s.await(s.says(timedOut), s.rolloutIs(v1alpha1.RolloutPhaseHealthy), s.serves("web:1"))
+	})
+	parallel(t, "without a rollback a revert does not reach an aborted Rollout", func(t *testing.T) {
+		s := install(t, setUp{tool: tool, app: newApp(rollout, blueGreen), override: "spec: {upgrade: {remediation: null}}"})
+		s.startRelease()
+		s.run("abort")
+		s.await(s.says(failed))
+		s.app.Image = "web:1"
+		s.push()
+		s.await(s.says(failed))
+		s.rests(s.rolloutIs(v1alpha1.RolloutPhaseDegraded))
+	})
+	testReplicas(t, tool, replicasUnderOwnHPA{afterChange: 2, afterRemoval: 1})
+}
+
+// weightsWereReset checks that the canary had its weight, lost it and got it back.
+func (s *scene) weightsWereReset() error {
+	if got := s.canaryWeight.all(); len(got) < 4 || !slices.Equal(got[:4], []int64{0, 25, 0, 25}) {
+		return fmt.Errorf("the canary has had the weights %v, want a reset", got)
+	}
+	return nil
+}

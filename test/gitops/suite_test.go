@@ -1,0 +1,49 @@
+package gitops_test
+
+import "testing"
+
+func TestArgoCD(t *testing.T) {
+	argo := startArgoCD(t, false)
+	testTool(t, argo, "")
+	t.Run("settings", func(t *testing.T) { testArgoCDSettings(t, argo) })
+}
+
+// Only a Deployment's verdict depends on the optional health check.
+func TestArgoCDHealthCheck(t *testing.T) {
+	argo := startArgoCD(t, true)
+	for _, strategy := range []strategy{canary, blueGreen, allPods} {
+		parallel(t, string(strategy), func(t *testing.T) { testReleases(t, argo, newApp(deployment, strategy)) })
+	}
+}
+
+func TestKustomization(t *testing.T) {
+	tool := kustomization{startFlux(t)}
+	testTool(t, tool, "")
+	t.Run("settings", func(t *testing.T) { testKustomizationSettings(t, tool) })
+}
+
+func TestHelmRelease(t *testing.T) {
+	tool := helmRelease{startFlux(t)}
+	// While an upgrade waits for a release, the controller does nothing else for that HelmRelease.
+	testTool(t, tool, "spec: {upgrade: {disableWait: true}}")
+	t.Run("settings", func(t *testing.T) { testHelmReleaseSettings(t, tool) })
+}
+
+// testTool runs what every tool must pass. toSyncInMidRelease is a merge patch that lets it act during a release.
+func testTool(t *testing.T, tool tool, toSyncInMidRelease string) {
+	t.Run("releases", func(t *testing.T) {
+		for _, app := range apps {
+			parallel(t, app.String(), func(t *testing.T) { testReleases(t, tool, app) })
+			parallel(t, app.String()+"-sync-in-mid-release", func(t *testing.T) {
+				testSyncInMidRelease(t, setUp{tool: tool, app: app, override: toSyncInMidRelease})
+			})
+		}
+	})
+}
+
+func parallel(t *testing.T, name string, test func(*testing.T)) {
+	t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		test(t)
+	})
+}
