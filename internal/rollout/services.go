@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
@@ -27,6 +28,7 @@ func (c *Controller) followServices() {
 		func(object *corev1.Service) *service {
 			return trimService(object, users.Has(client.ObjectKeyFromObject(object)))
 		})
+	c.cluster.Disowner.Follow(corev1.SchemeGroupVersion.WithKind("Service"), c.services)
 	c.marked = c.services.Index((*service).markedFor)
 	c.services.OnChange(func(change kube.Change[service]) {
 		if reflect.DeepEqual(change.Old, change.New) {
@@ -78,14 +80,19 @@ func (p *pass) liveService(ctx context.Context, name string) (*corev1.Service, e
 	return live, p.cluster.Client.Get(ctx, kube.Key{Namespace: p.key.Namespace, Name: name}, live)
 }
 
-// markService sets the Rollout that a Service belongs to and the hash that it selects. nil removes them.
-func (c *Controller) markService(ctx context.Context, key kube.Key, rollout, hash *string) error {
+// markService sets the Rollout that a Service belongs to, and the label and hash that it selects. Without a Rollout it removes them.
+func (c *Controller) markService(ctx context.Context, key kube.Key, rollout *string, label, hash string) error {
+	pin := fields{v1alpha1.LabelPodTemplateHash: nil, inplace.LabelHash: nil}
+	if rollout != nil {
+		pin[label] = hash
+	}
 	object := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	err := c.cluster.Client.Patch(ctx, object, fields{
 		"metadata": fields{"annotations": fields{v1alpha1.AnnotationManagedBy: rollout}},
-		"spec":     fields{"selector": fields{v1alpha1.LabelPodTemplateHash: hash}},
+		"spec":     fields{"selector": pin},
 	})
 	if err == nil {
+		_ = kube.Disown(ctx, c.cluster.Client, object) // The pin is set, and the Disowner makes up for a failure.
 		c.services.Observe(object)
 		c.pinnedLately.Set(object.UID, true, model.RestoreGrace)
 	}

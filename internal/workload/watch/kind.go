@@ -53,6 +53,7 @@ func newKind(cluster *kube.Cluster, resource kube.Resource, keep func(*workload.
 			o := trim(&d.ObjectMeta, &d.Spec.Template)
 			if o != nil {
 				o.Stopped = d.Spec.Replicas != nil && *d.Spec.Replicas == 0
+				o.ReleaseInputs = workload.DeploymentInputs(d)
 			}
 			return o
 		})
@@ -146,6 +147,13 @@ func (k *Kind) Rescale(ctx context.Context, from *autoscalingv1.Scale, replicas 
 	var stored autoscalingv1.Scale
 	err = json.Unmarshal(data, &stored)
 	return stored.Spec.Replicas, err
+}
+
+// TouchScale sends an empty patch to an object's scale, under a field manager's name. Only admission can make it change anything.
+func (k *Kind) TouchScale(ctx context.Context, key kube.Key, manager string) error {
+	_, err := kube.Send(ctx, k.cluster.REST.Patch(types.MergePatchType).
+		AbsPath(k.path(key), "scale").Param("fieldManager", manager).Body([]byte("{}")))
+	return err
 }
 
 // ReplicasPath returns the fields that lead to the replica count in an object of the kind.

@@ -31,6 +31,7 @@ type Set struct {
 	watches  func(kube.Resource) bool
 	onChange []func(ref Ref, before, after *workload.Object)
 	onKinds  []func()
+	disowned []schema.GroupKind
 	settled  chan struct{}
 
 	mu    sync.RWMutex
@@ -64,6 +65,9 @@ func (s *Set) OnChange(handler func(ref Ref, before, after *workload.Object)) {
 
 // OnKinds registers, before Run, a handler for when a kind has been listed or is gone.
 func (s *Set) OnKinds(handler func()) { s.onKinds = append(s.onKinds, handler) }
+
+// Disown has the cluster's Disowner follow all objects of these kinds, with our keys or without. Call it before Run.
+func (s *Set) Disown(kinds ...schema.GroupKind) { s.disowned = kinds }
 
 // Settled is closed once each kind that existed at the start has been listed or has refused.
 func (s *Set) Settled() <-chan struct{} { return s.settled }
@@ -139,15 +143,26 @@ func (s *Set) follow(ctx context.Context) {
 	}
 }
 
+// keep reports whether an object is of interest, and takes away the autoscaling keys that a Deployment only inherits.
+// Its release keys count wherever they came from, because the admission policy cannot tell.
+func (s *Set) keep(o *workload.Object) bool {
+	inherits := s.Inherits(o)
+	if inherits && o.Is(workload.Deployment) {
+		o.Own, o.Template, inherits = o.Own.Release(), o.Template.Release(), false
+	}
+	return o.Annotated() && !inherits || o.Profile != "" || o.TakenUp() || o.StandsIn() || o.WorkloadRef != nil
+}
+
 func (s *Set) watch(ctx context.Context, resource kube.Resource) {
-	kind := newKind(s.cluster, resource, func(o *workload.Object) bool {
-		return o.Annotated() && !s.Inherits(o) || o.Move != nil || o.StandsIn() || o.WorkloadRef != nil
-	})
+	kind := newKind(s.cluster, resource, s.keep)
 	kind.cache.OnChange(func(change kube.Change[workload.Object]) {
 		if !change.Initial {
 			s.changed(Ref{resource.GroupKind(), change.Key}, change.Old, change.New)
 		}
 	})
+	if slices.Contains(s.disowned, resource.GroupKind()) {
+		s.cluster.Disowner.Follow(resource.GroupVersion().WithKind(resource.Kind), kind.cache)
+	}
 	ctx, kind.stop = context.WithCancel(ctx)
 	s.mu.Lock()
 	s.kinds[resource.GroupKind()] = kind
