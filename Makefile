@@ -9,7 +9,7 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 MODULES := . sandbox tools
 RELEASE := go build -trimpath -ldflags '-s -w -X evenkeel.dev/evenkeel/internal/cli.release=$(VERSION)'
 
-.PHONY: build demo sandbox test test-race lint lint-page generate chaos bench image dist clean
+.PHONY: build demo sandbox test test-race test-gitops lint lint-page generate chaos bench image dist clean
 
 build:
 	go build -o bin/evenkeel ./cmd/evenkeel
@@ -32,6 +32,11 @@ test:
 test-race:
 	go run ./demo/sandbox build
 	CGO_ENABLED=1 go test -race -p 1 -timeout 40m $(ARGS) ./...
+
+# Real Argo CD and Flux. docs/gitops.md lists the variables that lead to them.
+test-gitops:
+	$(if $(ARGOCD_BIN)$(FLUX_BIN),,$(error set ARGOCD_BIN or FLUX_BIN: see docs/gitops.md))
+	go test -count 1 -timeout 1h -v ./test/gitops $(ARGS)
 
 # The linter caches findings by content, but with the paths of the checkout that it ran in. A cache that two checkouts
 # share sends it to the other's files for nolint comments, so each has its own.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
 )
 
 // Options describe what the tool applies.
@@ -44,7 +45,7 @@ func (o Options) Validate() error {
 }
 
 // pinKeys are the selector keys that pin a Service to one revision: of a hand-written Rollout, and of an annotated Deployment.
-var pinKeys = []string{v1alpha1.LabelPodTemplateHash, "pod-template-hash"}
+var pinKeys = []string{v1alpha1.LabelPodTemplateHash, inplace.LabelHash}
 
 //go:embed settings
 var files embed.FS

@@ -20,8 +20,9 @@ const (
 	// Each strategy waits once to be promoted. A Deployment with none has no release keys.
 	canary    strategy = "canary"
 	blueGreen strategy = "blue-green"
-	// allPods is a canary without a route that pauses when every pod is new.
-	allPods strategy = "all-pods"
+	// These canaries have no route and no pins. They pause when half of the pods are new, and when all are.
+	halfThePods strategy = "half-the-pods"
+	allPods     strategy = "all-pods"
 
 	// Each autoscaler keeps a Deployment at 4 replicas.
 	byEvenkeel autoscaler = "Evenkeel"
@@ -46,9 +47,22 @@ func newApp(kind kind, strategy strategy) app {
 }
 
 // apps are the ways to release that every tool is tested with.
-var apps = []app{newApp(rollout, canary), newApp(rollout, blueGreen), newApp(deployment, canary), newApp(deployment, blueGreen)}
+var apps = []app{
+	newApp(rollout, canary), newApp(rollout, blueGreen), newApp(deployment, canary), newApp(deployment, blueGreen),
+	newApp(deployment, canary).scaled(byEvenkeel),
+}
 
-func (a app) String() string { return fmt.Sprintf("%s-%s", a.Kind, a.Strategy) }
+func (a app) scaled(by autoscaler) app {
+	a.Autoscaler = by
+	return a
+}
+
+func (a app) String() string {
+	if a.Autoscaler != "" {
+		return fmt.Sprintf("%s-%s-autoscaled", a.Kind, a.Strategy)
+	}
+	return fmt.Sprintf("%s-%s", a.Kind, a.Strategy)
+}
 
 // Services are those in Git. Evenkeel makes the second one for a Deployment's canary.
 func (a app) Services() []string {
@@ -56,6 +70,14 @@ func (a app) Services() []string {
 		return []string{"web", "web-next"}
 	}
 	return []string{"web"}
+}
+
+// flags are what `evenkeel gitops` must be told of the app.
+func (a app) flags() []string {
+	if a.Autoscaler != "" {
+		return []string{"--autoscaled=web"}
+	}
+	return nil
 }
 
 func (a app) pinKey() string {

@@ -1,13 +1,26 @@
 package gitops_test
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 // testReleases takes an app through install, a good release, an aborted one and a revert.
 // Each commit also changes a label of the Services, as a new version of a chart does, so the tool applies those too.
 func testReleases(t *testing.T, tool tool, app app) {
-	s := install(t, setUp{tool: tool, app: app, hasLaterWave: true})
+	s := install(t, setUp{tool: tool, app: app, hasLaterWave: true, flags: app.flags()})
 	s.await(s.laterWaveHas("web:1"), s.serves("web:1"))
 	s.rests(s.laterWaveHas("web:1"), s.serves("web:1"))
+
+	if app.Autoscaler != "" {
+		s.await(s.isScaled)
+		counts := s.recordReplicas()
+		t.Cleanup(func() {
+			if got := counts.all(); !slices.Equal(got, []int64{4}) {
+				t.Errorf("the Deployment has had the counts %v, want only the autoscaler's 4", got)
+			}
+		})
+	}
 
 	t.Log("a good release")
 	s.app.Image, s.app.ServiceLabel = "web:2", "2"
@@ -64,4 +77,24 @@ func testSyncInMidRelease(t *testing.T, in setUp) {
 	s.run("promote")
 	s.await(s.says(healthy), s.serves("web:2"))
 	must(t, s.keptPins())
+}
+
+// testNoSettings shows that a tool judges an annotated Deployment rightly as it comes.
+func testNoSettings(t *testing.T, tool tool) {
+	// A Kustomization judges nothing unless it is told to wait.
+	in := setUp{tool: tool, app: newApp(deployment, halfThePods), noSettings: true}
+	if _, ok := tool.(kustomization); ok {
+		in.override = "spec: {wait: true}"
+	}
+	s := install(t, in)
+	s.rests(s.serves("web:1"))
+	s.startRelease()
+	s.await(s.says(progressing))
+	s.rests(s.says(progressing))
+	s.run("abort")
+	s.await(s.says(failed), s.serves("web:1"))
+	s.app.Image = "web:1"
+	s.push()
+	s.await(s.says(healthy))
+	s.rests(s.serves("web:1"))
 }

@@ -17,31 +17,18 @@ func testReplicas(t *testing.T, tool tool, underOwnHPA replicasUnderOwnHPA) {
 	// Under Evenkeel's HPA, the replica guard keeps the count whatever the tool does.
 	for scaler, want := range map[autoscaler]replicasUnderOwnHPA{byEvenkeel: {4, 4}, byOwnHPA: underOwnHPA} {
 		parallel(t, "replicas under "+string(scaler), func(t *testing.T) {
-			app := newApp(deployment, "")
-			app.Autoscaler = scaler
-			s := install(t, setUp{tool: tool, app: app, flags: []string{"--autoscaled=web"}})
-			web := ref{"apps/v1", "Deployment", s.namespace, "web"}
-			isScaled := func() error {
-				var live appsv1.Deployment
-				must(t, web.read(t, &live))
-				if *live.Spec.Replicas != 4 {
-					return fmt.Errorf("the Deployment has %d replicas, want 4", *live.Spec.Replicas)
-				}
-				return nil
-			}
-			s.await(isScaled)
-			s.rests(isScaled)
+			app := newApp(deployment, "").scaled(scaler)
+			s := install(t, setUp{tool: tool, app: app, flags: app.flags()})
+			s.await(s.isScaled)
+			s.rests(s.isScaled)
 
 			// A tool may not apply a change to an ignored field alone, so each commit has a new image.
 			lowestAfterPush := func(image string) int64 {
-				counts := record(s, web, func(live *unstructured.Unstructured) int64 {
-					replicas, _, _ := unstructured.NestedInt64(live.Object, "spec", "replicas")
-					return replicas
-				})
+				counts := s.recordReplicas()
 				s.app.Image = image
 				s.push()
-				s.await(s.says(healthy), s.serves(image), isScaled)
-				s.rests(isScaled)
+				s.await(s.says(healthy), s.serves(image), s.isScaled)
+				s.rests(s.isScaled)
 				return slices.Min(counts.all())
 			}
 			got := replicasUnderOwnHPA{afterChange: lowestAfterPush("web:2")}
@@ -55,4 +42,22 @@ func testReplicas(t *testing.T, tool tool, underOwnHPA replicasUnderOwnHPA) {
 			}
 		})
 	}
+}
+
+func (s *scene) deployment() ref { return ref{"apps/v1", "Deployment", s.namespace, "web"} }
+
+func (s *scene) recordReplicas() *history[int64] {
+	return record(s, s.deployment(), func(live *unstructured.Unstructured) int64 {
+		replicas, _, _ := unstructured.NestedInt64(live.Object, "spec", "replicas")
+		return replicas
+	})
+}
+
+func (s *scene) isScaled() error {
+	var live appsv1.Deployment
+	must(s.t, s.deployment().read(s.t, &live))
+	if *live.Spec.Replicas != 4 {
+		return fmt.Errorf("the Deployment has %d replicas, want the autoscaler's 4", *live.Spec.Replicas)
+	}
+	return nil
 }

@@ -16,6 +16,8 @@ type setUp struct {
 	// flags are added to the command that prints the settings, and override is a merge patch on top of those.
 	flags    []string
 	override string
+	// noSettings leaves out the printed settings.
+	noSettings bool
 }
 
 // scene is one app in a namespace and a repository of its own, and the tool that syncs them.
@@ -51,9 +53,17 @@ func install(t *testing.T, in setUp) *scene {
 		})
 	}
 	s.commit()
-	s.tool.follow(s, []string{evenkeel(t, append(s.tool.command(), s.flags...)...), s.override})
+	s.tool.follow(s, []string{s.settings(), s.override})
 	s.await(s.says(healthy))
 	return s
+}
+
+// settings are exactly what `evenkeel gitops` prints.
+func (s *scene) settings() string {
+	if s.noSettings {
+		return ""
+	}
+	return evenkeel(s.t, append(s.tool.command(), s.flags...)...)
 }
 
 // canaryWeight is that of the second backend, or 0 if there is none.

@@ -5,6 +5,7 @@ package gitops_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -70,6 +71,11 @@ func testArgoCDSettings(t *testing.T, argo argoCD) {
 		app.ServiceSyncOptions = "ServerSideApply=false"
 		testSyncInMidRelease(t, setUp{tool: argo, app: app, override: serverSide})
 	})
+	parallel(t, "the built-in check misses a pause once all pods are new", func(t *testing.T) {
+		s := install(t, setUp{tool: argo, app: newApp(deployment, allPods)})
+		s.startRelease()
+		s.await(s.isPaused, s.says(healthy))
+	})
 	testReplicas(t, argo, replicasUnderOwnHPA{afterChange: 2, afterRemoval: 1})
 }
 
@@ -77,6 +83,11 @@ func testKustomizationSettings(t *testing.T, tool kustomization) {
 	parallel(t, "without ignore rules the pin is lost", func(t *testing.T) {
 		s := install(t, setUp{tool: tool, app: newApp(rollout, blueGreen), override: "spec: {ignore: null}"})
 		s.await(s.lostAPin)
+	})
+	parallel(t, "a pause is not Ready once all pods are new", func(t *testing.T) {
+		s := install(t, setUp{tool: tool, app: newApp(deployment, allPods)})
+		s.startRelease()
+		s.rests(s.isPaused, s.says(progressing))
 	})
 	parallel(t, "a change to the route waits for the end of the release", func(t *testing.T) {
 		s := install(t, setUp{tool: tool, app: newApp(rollout, canary)})
@@ -87,6 +98,32 @@ func testKustomizationSettings(t *testing.T, tool kustomization) {
 		s.rests(s.routeMatches("/"), s.weightsWere(0, 25))
 		s.run("promote")
 		s.await(s.says(healthy), s.routeMatches("/shop"))
+	})
+	// With 4 in Git the HPA has nothing to change, so Flux stays the only owner of the field.
+	unscaled := newApp(deployment, "").scaled(byOwnHPA)
+	unscaled.Replicas = 4
+	parallel(t, "removing replicas that are not ignored scales to 1", func(t *testing.T) {
+		s := install(t, setUp{tool: tool, app: unscaled})
+		counts := s.recordReplicas()
+		s.app.Replicas = 0
+		s.push()
+		s.await(func() error {
+			if got := counts.all(); !slices.Contains(got, 1) {
+				return fmt.Errorf("the Deployment has had the counts %v, want a 1", got)
+			}
+			return nil
+		})
+	})
+	parallel(t, "removing ignored replicas that only Flux has set fails the apply", func(t *testing.T) {
+		s := install(t, setUp{tool: tool, app: unscaled, flags: unscaled.flags()})
+		s.app.Replicas, s.app.Image = 0, "web:2"
+		s.push()
+		s.await(func() error {
+			if _, status := tool.verdict(s); !strings.Contains(status, "missing key: /spec/replicas") {
+				return fmt.Errorf("the apply has not failed: %s", status)
+			}
+			return nil
+		})
 	})
 	testReplicas(t, tool, replicasUnderOwnHPA{afterChange: 4, afterRemoval: 4})
 }

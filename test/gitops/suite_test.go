@@ -14,6 +14,17 @@ func TestArgoCDHealthCheck(t *testing.T) {
 	for _, strategy := range []strategy{canary, blueGreen, allPods} {
 		parallel(t, string(strategy), func(t *testing.T) { testReleases(t, argo, newApp(deployment, strategy)) })
 	}
+	parallel(t, "a Deployment without release keys", func(t *testing.T) {
+		s := install(t, setUp{tool: argo, app: newApp(deployment, "")})
+		s.app.Image = "does-not-exist:1"
+		s.push()
+		s.await(s.says(progressing))
+		s.rests(s.says(progressing))
+		s.deployment().patch(t, `{"spec":{"progressDeadlineSeconds":1}}`)
+		s.await(s.says(failed))
+		s.deployment().patch(t, `{"spec":{"paused":true}}`)
+		s.await(s.says(suspended))
+	})
 }
 
 func TestKustomization(t *testing.T) {
@@ -32,10 +43,11 @@ func TestHelmRelease(t *testing.T) {
 // testTool runs what every tool must pass. toSyncInMidRelease is a merge patch that lets it act during a release.
 func testTool(t *testing.T, tool tool, toSyncInMidRelease string) {
 	t.Run("releases", func(t *testing.T) {
+		parallel(t, "Deployment-without-settings", func(t *testing.T) { testNoSettings(t, tool) })
 		for _, app := range apps {
 			parallel(t, app.String(), func(t *testing.T) { testReleases(t, tool, app) })
 			parallel(t, app.String()+"-sync-in-mid-release", func(t *testing.T) {
-				testSyncInMidRelease(t, setUp{tool: tool, app: app, override: toSyncInMidRelease})
+				testSyncInMidRelease(t, setUp{tool: tool, app: app, flags: app.flags(), override: toSyncInMidRelease})
 			})
 		}
 	})

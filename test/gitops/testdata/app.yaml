@@ -1,3 +1,4 @@
+{{- /* The manifests of the type app in app_test.go. */}}
 {{- if eq .Kind "Rollout"}}
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
@@ -9,12 +10,15 @@ kind: Deployment
 metadata:
   name: web
   annotations:
+    example.com/team: shop
   {{- if eq .Strategy "canary"}}
     release.evenkeel.dev/steps: 25%, pause
     release.evenkeel.dev/route: HTTPRoute/web
   {{- else if eq .Strategy "blue-green"}}
     release.evenkeel.dev/blueGreen: web, web-next
     release.evenkeel.dev/autoPromote: "false"
+  {{- else if eq .Strategy "half-the-pods"}}
+    release.evenkeel.dev/steps: 50%, pause
   {{- else if eq .Strategy "all-pods"}}
     release.evenkeel.dev/steps: 100%, pause
   {{- end}}
@@ -23,7 +27,6 @@ metadata:
     evenkeel.dev/maxReplicas: "8"
     cpu.evenkeel.dev/targetAverageUtilization: "70"
   {{- end}}
-    example.com/team: shop
 {{- end}}
 spec:
   {{- with .Replicas}}
