@@ -78,8 +78,14 @@ webhooks:
   # What kubectl apply does with a faulty annotation: warn, deny or ignore.
   # A faulty Rollout or analysis template gets a warning, unless this is ignore.
   faults: warn
-  # Keep the live replica count when a manifest is applied again.
+  # Keep the live replica count when a manifest is applied again, and let Helm 4 upgrade what the HPA has scaled.
   replicaGuard: true
+
+# helm uninstall first runs "evenkeel hand-back", and fails if that does.
+handBack:
+  enabled: true
+  # What becomes of a pod template that has not passed its steps: refuse, undo or promote.
+  unapproved: refuse
 
 # The TLS port for the metrics API and the webhooks.
 serving:
