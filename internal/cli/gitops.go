@@ -71,12 +71,16 @@ func newGitOpsFlux() *cobra.Command {
 	}
 	flags.bind(cmd)
 	cmd.Flags().BoolVar(&helmRelease, "helm-release", false, "print the settings for a HelmRelease, not a Kustomization")
+	cmd.Flags().BoolVar(&flags.pingPong, "ping-pong", false, "ignore routes between releases too, as a Rollout with pingPong needs")
 	cmd.Flags().DurationVar(&timeout, "timeout", time.Hour, "with --helm-release, the longest that a release may take, pauses included")
 	return cmd
 }
 
 // gitOpsFlags describe what the tool applies.
-type gitOpsFlags struct{ routers, managedRoutes, autoscaled []string }
+type gitOpsFlags struct {
+	routers, managedRoutes, autoscaled []string
+	pingPong                           bool
+}
 
 func (f *gitOpsFlags) bind(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.routers, "router", []string{string(gitops.GatewayAPI)}, "the routers in use, of "+gitops.RouterNames())
@@ -85,7 +89,7 @@ func (f *gitOpsFlags) bind(cmd *cobra.Command) {
 }
 
 func (f *gitOpsFlags) print(cmd *cobra.Command, settings func(gitops.Options) (string, error)) error {
-	options := gitops.Options{ManagedRoutes: f.managedRoutes, Autoscaled: f.autoscaled}
+	options := gitops.Options{ManagedRoutes: f.managedRoutes, Autoscaled: f.autoscaled, PingPong: f.pingPong}
 	for _, name := range f.routers {
 		options.Routers = append(options.Routers, gitops.Router(name))
 	}

@@ -20,6 +20,9 @@ type fluxRule struct {
 func Kustomization(o Options) (string, error) {
 	// The rule cannot name the pin alone: if an ignored field is in the cluster and not in Git, every apply of that object fails.
 	pins := fluxRule{Kind: "Service", AnnotationSelector: v1alpha1.AnnotationManagedBy, Paths: []string{"/spec/selector"}}
+	if o.PingPong { // A route at rest has no annotation, whichever side is stable.
+		return render("kustomization.yaml", o.fluxRules(pins, ""))
+	}
 	return render("kustomization.yaml", o.fluxRules(pins, traffic.AnnotationUndo))
 }
 

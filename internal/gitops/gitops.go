@@ -24,6 +24,8 @@ type Options struct {
 	ManagedRoutes []string
 	// Autoscaled are the names of workloads whose replica count an autoscaler sets.
 	Autoscaled []string
+	// PingPong says that a Rollout uses pingPong, whose routes differ from Git after every other release. Only a Kustomization needs to know.
+	PingPong bool
 }
 
 // Validate reports the first option that no settings can be written for.

@@ -40,6 +40,10 @@ type app struct {
 	Image, ServiceLabel, Path string
 	// ServiceSyncOptions are Argo CD's for each Service.
 	ServiceSyncOptions string
+	// SelectsTier has the Services select a second label of the pods.
+	SelectsTier bool
+	// PingPong has a Rollout's canary use its two Services in turn.
+	PingPong bool
 }
 
 func newApp(kind kind, strategy strategy) app {

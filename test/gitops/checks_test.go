@@ -182,6 +182,16 @@ func (s *scene) weightsWere(wanted ...int64) check {
 	}
 }
 
+// weightsBegan checks the first weights that the canary has had, for a tool that goes on resetting them.
+func (s *scene) weightsBegan(wanted ...int64) check {
+	return func() error {
+		if got := s.canaryWeight.all(); !slices.Equal(got[:min(len(got), len(wanted))], wanted) {
+			return fmt.Errorf("the canary has had the weights %v, want %v first", got, wanted)
+		}
+		return nil
+	}
+}
+
 // keptPins checks that each Service has been pinned, and has never lost its pin. When Evenkeel
 // itself lets a Service go, it takes off its mark in the same write. No tool touches that mark.
 func (s *scene) keptPins() error {

@@ -167,7 +167,7 @@ func (h helmRelease) verdict(s *scene) (verdict, string) {
 		said = healthy
 	case strings.Contains(released.Message, failedAtOnce):
 		said = failed
-	case strings.Contains(released.Message, "timeout waiting"):
+	case strings.Contains(released.Message, "timeout waiting"), strings.Contains(released.Message, "context deadline"):
 		said = timedOut
 	}
 	return said, fmt.Sprintf("Ready is %s: %s; Released is %s: %s", ready.Status, ready.Message, released.Status, released.Message)

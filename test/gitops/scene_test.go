@@ -42,6 +42,13 @@ type pin struct {
 // install commits the app, and returns once the tool calls it healthy.
 func install(t *testing.T, in setUp) *scene {
 	t.Helper()
+	s := startInstall(t, in)
+	s.await(s.says(healthy))
+	return s
+}
+
+func startInstall(t *testing.T, in setUp) *scene {
+	t.Helper()
 	s := &scene{setUp: in, t: t, namespace: cluster.Namespace(t), repository: newRepository(t), pins: map[string]*history[pin]{}}
 	operator.LogOnFailure(t, s.namespace)
 	s.acceptRoute()
@@ -54,7 +61,6 @@ func install(t *testing.T, in setUp) *scene {
 	}
 	s.commit()
 	s.tool.follow(s, []string{s.settings(), s.override})
-	s.await(s.says(healthy))
 	return s
 }
 

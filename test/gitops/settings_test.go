@@ -8,6 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 )
 
@@ -19,7 +23,7 @@ func testArgoCDSettings(t *testing.T, argo argoCD) {
 		s := install(t, setUp{tool: argo, app: routed, override: "spec: {ignoreDifferences: null}"})
 		s.app.Image = "web:2"
 		s.push()
-		s.await(s.weightsWereReset)
+		s.await(s.weightsBegan(0, 25, 0, 25))
 	})
 	parallel(t, "RespectIgnoreDifferences freezes the rules of a route", func(t *testing.T) {
 		s := install(t, setUp{tool: argo, app: routed, override: "spec: {syncPolicy: {syncOptions: [RespectIgnoreDifferences=true]}}"})
@@ -33,14 +37,14 @@ func testArgoCDSettings(t *testing.T, argo argoCD) {
 		s.startRelease()
 		s.app.ServiceLabel = "2"
 		s.push()
-		s.await(s.weightsWereReset)
+		s.await(s.weightsBegan(0, 25, 0, 25))
 	})
 	parallel(t, "a change to the route in mid-release resets the weights once", func(t *testing.T) {
 		s := install(t, setUp{tool: argo, app: routed})
 		s.startRelease()
 		s.app.Path = "/shop"
 		s.push()
-		s.await(s.routeMatches("/shop"), s.weightsWereReset)
+		s.await(s.routeMatches("/shop"), s.weightsBegan(0, 25, 0, 25))
 		s.rests(s.weightsWere(0, 25, 0, 25))
 	})
 	parallel(t, "a retry runs the later wave after an abort", func(t *testing.T) {
@@ -81,7 +85,7 @@ func testArgoCDSettings(t *testing.T, argo argoCD) {
 
 func testKustomizationSettings(t *testing.T, tool kustomization) {
 	parallel(t, "without ignore rules the pin is lost", func(t *testing.T) {
-		s := install(t, setUp{tool: tool, app: newApp(rollout, blueGreen), override: "spec: {ignore: null}"})
+		s := startInstall(t, setUp{tool: tool, app: newApp(rollout, blueGreen), override: "spec: {ignore: null}"})
 		s.await(s.lostAPin)
 	})
 	parallel(t, "a pause is not Ready once all pods are new", func(t *testing.T) {
@@ -98,6 +102,31 @@ func testKustomizationSettings(t *testing.T, tool kustomization) {
 		s.rests(s.routeMatches("/"), s.weightsWere(0, 25))
 		s.run("promote")
 		s.await(s.says(healthy), s.routeMatches("/shop"))
+	})
+	parallel(t, "a change to a pinned selector is made with kubectl", func(t *testing.T) {
+		s := install(t, setUp{tool: tool, app: newApp(rollout, blueGreen)})
+		s.app.SelectsTier, s.app.ServiceLabel = true, "2"
+		s.push()
+		s.await(s.says(healthy), s.servicesAreLabelled)
+		s.rests(s.selectsTier(""))
+		patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"selector":{"tier":"front"}}}`))
+		must(t, cluster.Client.Patch(t.Context(), s.service("web").empty(), patch, client.FieldOwner("kubectl-patch")))
+		s.holds(all(s.selectsTier("front"), s.keptPins))
+	})
+	pingPong := newApp(rollout, canary)
+	pingPong.PingPong = true
+	parallel(t, "ping-pong keeps its weights with its flag", func(t *testing.T) {
+		s := install(t, setUp{tool: tool, app: pingPong, flags: []string{"--ping-pong"}})
+		s.startRelease()
+		s.run("promote")
+		s.await(s.says(healthy))
+		s.rests(s.weightsWere(0, 25, 100))
+	})
+	parallel(t, "ping-pong loses its weights without its flag", func(t *testing.T) {
+		s := install(t, setUp{tool: tool, app: pingPong})
+		s.startRelease()
+		s.run("promote")
+		s.await(s.weightsBegan(0, 25, 100, 0))
 	})
 	// With 4 in Git the HPA has nothing to change, so Flux stays the only owner of the field.
 	unscaled := newApp(deployment, "").scaled(byOwnHPA)
@@ -130,7 +159,7 @@ func testKustomizationSettings(t *testing.T, tool kustomization) {
 
 func testHelmReleaseSettings(t *testing.T, tool helmRelease) {
 	parallel(t, "without ignore rules the pin is lost", func(t *testing.T) {
-		s := install(t, setUp{tool: tool, app: newApp(rollout, blueGreen), override: "spec: {driftDetection: {ignore: null}}"})
+		s := startInstall(t, setUp{tool: tool, app: newApp(rollout, blueGreen), override: "spec: {driftDetection: {ignore: null}}"})
 		s.await(s.lostAPin)
 	})
 	parallel(t, "a server-side upgrade drops the pin", func(t *testing.T) {
@@ -157,10 +186,13 @@ func testHelmReleaseSettings(t *testing.T, tool helmRelease) {
 	testReplicas(t, tool, replicasUnderOwnHPA{afterChange: 2, afterRemoval: 1})
 }
 
-// weightsWereReset checks that the canary had its weight, lost it and got it back.
-func (s *scene) weightsWereReset() error {
-	if got := s.canaryWeight.all(); len(got) < 4 || !slices.Equal(got[:4], []int64{0, 25, 0, 25}) {
-		return fmt.Errorf("the canary has had the weights %v, want a reset", got)
+func (s *scene) selectsTier(tier string) check {
+	return func() error {
+		var service corev1.Service
+		must(s.t, s.service("web").read(s.t, &service))
+		if service.Spec.Selector["tier"] != tier {
+			return fmt.Errorf("the Service selects %v, want the tier %q", service.Spec.Selector, tier)
+		}
+		return nil
 	}
-	return nil
 }

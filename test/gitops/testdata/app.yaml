@@ -36,7 +36,7 @@ spec:
     matchLabels: {app: web}
   template:
     metadata:
-      labels: {app: web}
+      labels: {app: web, tier: front}
     spec:
       containers:
         - name: web
@@ -46,8 +46,12 @@ spec:
   strategy:
   {{- if eq .Strategy "canary"}}
     canary:
+    {{- if .PingPong}}
+      pingPong: {pingService: web-next, pongService: web}
+    {{- else}}
       stableService: web
       canaryService: web-next
+    {{- end}}
       trafficRouting:
         plugins:
           argoproj-labs/gatewayAPI: {httpRoute: web}
@@ -67,7 +71,7 @@ metadata:
   annotations: {argocd.argoproj.io/sync-options: {{.}} }
   {{- end}}
 spec:
-  selector: {app: web}
+  selector: {app: web{{if $.SelectsTier}}, tier: front{{end}}}
   ports: [{name: http, port: 80}]
 {{- end}}
 {{- if eq .Strategy "canary"}}
