@@ -47,7 +47,7 @@ spec:
   {{- if eq .Strategy "canary"}}
     canary:
     {{- if .PingPong}}
-      pingPong: {pingService: web-next, pongService: web}
+      pingPong: {pingService: web, pongService: web-next}
     {{- else}}
       stableService: web
       canaryService: web-next
