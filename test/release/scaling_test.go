@@ -29,7 +29,8 @@ func TestAnothersHPAGoesOnWorkingAndTheCanaryHolds(t *testing.T) {
 			a.await(a.atRest, a.counts("4/4 4"))
 			a.setImage("app:2")
 			a.await(a.is(v1alpha1.RolloutPhasePaused), a.runs(map[string]int{"app:1": 3, "app:2": 1}))
-			cluster.SetLoad(t, a.Namespace, "web", 76)
+			// The HPA may stop at 7 on its way, so this load is outside its tolerance there.
+			cluster.SetLoad(t, a.Namespace, "web", 79)
 			a.await(a.runs(map[string]int{"app:1": 6, "app:2": 2}), a.counts("8/8 2"))
 			a.command(abort)
 			a.await(a.withheld)

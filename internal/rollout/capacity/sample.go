@@ -118,9 +118,13 @@ type Sampling struct {
 func (l *Load) Sampling() Sampling {
 	probe, last := l.probe(), l.World.Sample
 	starting := ptr.Deref(l.Spec.Guards.AbortOnCrash, false) && l.Release.Releasing() && l.Next.Available < l.Next.Desired
-	switch {
-	case !probe.CPU && probe.Ready == 0 && !starting:
+	// A pod that crashes stalls its step, so there is no need to look for one while the release moves.
+	stalled := l.Spec.Rollout.Condition(v1alpha1.ConditionProgressing).LastUpdateTime.Add(l.interval())
+	switch measures := probe.CPU || probe.Ready > 0; {
+	case !measures && !starting:
 		return Sampling{}
+	case !measures && l.World.Now.Before(stalled):
+		return Sampling{Probe: probe, Next: stalled}
 	case last == nil || last.Probe != probe || !l.World.Now.Before(last.At.Add(l.interval())):
 		return Sampling{Probe: probe, Due: true}
 	}
