@@ -14,7 +14,10 @@ import (
 )
 
 // The label on the Rollout and the Service that Evenkeel makes for a Deployment.
-const LabelManagedBy, Manager = "app.kubernetes.io/managed-by", "evenkeel"
+const (
+	LabelManagedBy = "app.kubernetes.io/managed-by"
+	Manager        = "evenkeel"
+)
 
 // KeyState is the annotation on a Deployment that holds its State. Kubernetes copies it
 // to each ReplicaSet that it tries to make, which is how the admission policy gets to see it.
