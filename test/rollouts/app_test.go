@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/test/harness"
 )
 
@@ -209,7 +210,9 @@ func (a *app) revisions() map[string]appsv1.ReplicaSet {
 	a.Helper()
 	byTag := map[string]appsv1.ReplicaSet{}
 	for _, rs := range list(a, &appsv1.ReplicaSetList{}).Items {
-		if owner := metav1.GetControllerOf(&rs); owner != nil && owner.Kind == v1alpha1.RolloutKind.Kind {
+		// A Deployment that is released in place owns its ReplicaSets itself.
+		_, inPlace := rs.Labels[inplace.LabelScaledBy]
+		if owner := metav1.GetControllerOf(&rs); owner != nil && (owner.Kind == v1alpha1.RolloutKind.Kind || inPlace) {
 			byTag[tagOf(&rs.Spec.Template.Spec)] = rs
 		}
 	}

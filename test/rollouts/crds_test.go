@@ -32,6 +32,7 @@ func TestReleasesWaitForTheCRDsAndAutoscalingDoesNot(t *testing.T) {
 	bare.Apply(t, "", crds)
 	rollout := bare.Workload(t, "argoproj.io/v1alpha1", "Rollout", web.Namespace, web.Name)
 	rollout.AwaitEvent("RolloutCompleted")
-	rollout.AwaitBounds(1, 3)
-	harness.Eventually(t, web.Wants(0))
+	web.AwaitEvent("MovedIn")
+	web.AwaitBounds(1, 3)
+	harness.Eventually(t, web.Wants(1))
 }

@@ -30,7 +30,7 @@ func deployment(annotations, spec string) string {
 		"spec: {selector: {matchLabels: {app: web}}, template: %s, %s}}\n---\n", annotations, podTemplate, spec)
 }
 
-// annotatedApp is a Deployment with these steps, once its Rollout has all the pods.
+// annotatedApp is a Deployment with these steps, once it has been taken up.
 func annotatedApp(t *testing.T, steps, spec string) *app {
 	t.Helper()
 	a := newApp(t, deployment(fmt.Sprintf("release.evenkeel.dev/steps: %q", steps), spec))
