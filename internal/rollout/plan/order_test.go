@@ -69,6 +69,24 @@ func TestAPinThatARouterDoesNotKeepEndsThePass(t *testing.T) {
 	}
 }
 
+func TestSubsetsThatLoseTheirPinsKeepTheirWeights(t *testing.T) {
+	w := midRelease(t, "steps: [{setWeight: 50}], trafficRouting: {istio: {virtualService: {name: web}, "+
+		"destinationRule: {name: web, canarySubsetName: canary, stableSubsetName: stable}}}")
+	canary := w.ReplicaSets[1].Hash
+	w.Rollout.Status.Canary.Weights = &v1alpha1.TrafficWeights{
+		Canary: v1alpha1.WeightDestination{Weight: 50, PodTemplateHash: canary}, Stable: v1alpha1.WeightDestination{Weight: 50, PodTemplateHash: "a"},
+	}
+	w.Carried = &traffic.Carried{Canary: 50, Stable: 50, Pinned: true}
+	next := Next(w, task.Outcomes{Listed: true, Failed: task.Failures{{Action: task.Record{ReplicaSet: w.ReplicaSets[1]}}}})
+	if len(next.Tasks) == 0 {
+		t.Fatal("nothing is done")
+	}
+	route, _ := next.Tasks[0].Action.(task.Route)
+	if got := route.Routing; got.Canary.Weight != 50 || got.Canary.PodTemplateHash != canary || got.Stable.PodTemplateHash != "a" {
+		t.Errorf("the tasks are %q, with %+v; want both pins back at weight 50", tasks(next), got)
+	}
+}
+
 func TestABackgroundAnalysisExistsBeforeItsPause(t *testing.T) {
 	w := midRelease(t, "analysis: {startingStep: 1, templates: [{templateName: check}]}, steps: [{setWeight: 50}, {pause: {}}]")
 	for range 4 {

@@ -102,6 +102,7 @@ func (r *routed) wire() {
 		return
 	}
 	r.noteUnavailable(r.canarySide, r.stableSide)
+	r.restoreRouterPin()
 	// A first revision's pods must be selected in time too. A node that selects a made-up hash has no pods to lose.
 	if hash := r.stableSide.routerHash; r.selectsBeforePods() && hash != nil && *hash != "" && !r.All.ByHash(*hash).Exists() {
 		if r.moveRouter(&r.stableSide, r.Stable, "its pods must be selected from when they are created"); len(r.tasks) > 0 {
@@ -126,6 +127,17 @@ func (r *routed) wire() {
 		r.move(&r.canarySide, r.Next, "the canary's pods must be selected from when they are created")
 	} else if to, why := r.canaryDestination(r.canarySide); r.canaryMayMove(to) {
 		r.move(&r.canarySide, to, why)
+	}
+}
+
+// restoreRouterPin has the next routing give the canary's subset or node back a pin that an apply took off, so that it keeps its weight.
+// Helm applies the route a moment later, and would conflict with a write that took the weight away in between.
+func (r *routed) restoreRouterPin() {
+	s, recorded := &r.canarySide, r.Spec.Recorded().Canary.Weights
+	lost := s.routerHash != nil && *s.routerHash == "" && len(s.services) == 0 && recorded != nil && recorded.Canary.PodTemplateHash == r.Next.Hash
+	if lost && r.Release.Going() && s.weight > 0 && s.weight <= min(r.goal.weight, recorded.Canary.Weight) &&
+		r.countsAs(r.Next) >= r.goal.canary && r.canMove(*s, r.Next) {
+		s.hashes, s.routerHash = []string{r.Next.Hash}, &r.Next.Hash
 	}
 }
 
