@@ -229,7 +229,11 @@ func (s *sim) earned(kind model.RunKind, hash string, step int32) bool {
 func (s *sim) checkStatus(was, is *v1alpha1.RolloutStatus) {
 	hash := is.CurrentPodHash
 	if is.Phase == v1alpha1.RolloutPhaseHealthy {
-		s.require(s.images[hash] == s.seenImage() && hash == is.StableRS, "Healthy before the template is promoted")
+		image := s.image
+		if s.deployment != nil { // No write to the Rollout's status can depend on the Deployment's latest template.
+			image = s.seenImage()
+		}
+		s.require(s.images[hash] == image && hash == is.StableRS, "Healthy before the template is promoted")
 	}
 	if s.disturbed || hash != was.CurrentPodHash || is.CurrentStepHash != was.CurrentStepHash || was.StableRS == hash {
 		return
