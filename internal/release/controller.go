@@ -150,23 +150,16 @@ func (c *Controller) Run(ctx context.Context) error {
 // manifest without keys while no process was watching, and then nothing else leads to it.
 func (t *term) findMarked(ctx context.Context) error {
 	const pageSize = 500
-	for next := ""; ; {
-		page := &metav1.PartialObjectMetadataList{}
-		page.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind("ReplicaSetList"))
-		err := t.Cluster.Client.List(ctx, page,
-			client.InNamespace(t.Cluster.Namespace), client.HasLabels{inplace.LabelScaledBy}, client.Limit(pageSize), client.Continue(next))
+	kind := appsv1.SchemeGroupVersion.WithKind("ReplicaSet")
+	for rs, err := range t.Cluster.ListMetadata(ctx, kind, pageSize, client.HasLabels{inplace.LabelScaledBy}) {
 		if err != nil {
 			return fmt.Errorf("list ReplicaSets: %w", err)
 		}
-		for _, rs := range page.Items {
-			if owner := metav1.GetControllerOf(&rs); owner != nil {
-				t.loop.AddIdle(kube.Key{Namespace: rs.Namespace, Name: owner.Name})
-			}
-		}
-		if next = page.Continue; next == "" {
-			return nil
+		if owner := metav1.GetControllerOf(rs); owner != nil {
+			t.loop.AddIdle(kube.Key{Namespace: rs.Namespace, Name: owner.Name})
 		}
 	}
+	return nil
 }
 
 // concerns reports whether an object, which may be nil, is a half of a release by annotation or asks to be.

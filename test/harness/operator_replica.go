@@ -106,6 +106,15 @@ func (r *Replica) Stop() error { return r.end(syscall.SIGTERM) }
 // Kill ends the replica at once. Its Lease stays held until it runs out.
 func (r *Replica) Kill() { _ = r.end(syscall.SIGKILL) }
 
+// Replace kills the replica, which may be dead already, checks its log as CheckLog does, and starts another with further arguments.
+func (r *Replica) Replace(expectedRefusal string, args ...string) (*Replica, error) {
+	r.Kill()
+	if err := r.CheckLog(expectedRefusal); err != nil {
+		return nil, err
+	}
+	return r.Start(context.Background(), args...)
+}
+
 func (r *Replica) end(signal os.Signal) error {
 	r.balancer.remove(r.ServeAddr)
 	_ = r.Process.Signal(signal) // It fails only if the process has ended already.

@@ -54,9 +54,7 @@ func TestMain(m *testing.M) {
 // restart replaces the shared replica, which may be dead already, by one with further arguments until the test ends.
 func restart(t *testing.T, args ...string) {
 	t.Helper()
-	replica.Kill()
-	must(t, replica.CheckLog(expectedRefusal))
-	next, err := operator.Start(context.Background(), args...)
+	next, err := replica.Replace(expectedRefusal, args...)
 	must(t, err)
 	replica = next
 	if len(args) > 0 {

@@ -48,9 +48,7 @@ extraArgs: [--enable-leader-election=false]`, c.PrometheusURL)})
 // restart kills the shared replica, and starts one with further arguments.
 func restart(t *testing.T, args ...string) {
 	t.Helper()
-	replica.Kill()
-	must(t, replica.CheckLog(expectedRefusal))
-	next, err := operator.Start(context.Background(), args...)
+	next, err := replica.Replace(expectedRefusal, args...)
 	must(t, err)
 	replica = next
 }

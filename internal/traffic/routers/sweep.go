@@ -6,9 +6,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"evenkeel.dev/evenkeel/internal/kube"
@@ -60,18 +58,13 @@ func (ws *watches) sweepKind(ctx context.Context, kind *traffic.Kind) error {
 }
 
 func (ws *watches) anyLeftBehind(ctx context.Context, resource kube.Resource) (bool, error) {
-	for next := ""; ; {
-		page := &metav1.PartialObjectMetadataList{}
-		page.SetGroupVersionKind(resource.GroupVersion().WithKind(resource.Kind + "List"))
-		err := ws.cluster.Client.List(ctx, page, client.InNamespace(ws.cluster.Namespace), client.Limit(sweepPage), client.Continue(next))
+	for object, err := range ws.cluster.ListMetadata(ctx, resource.GroupVersion().WithKind(resource.Kind), sweepPage) {
 		if err != nil {
 			return false, err
 		}
-		found := slices.ContainsFunc(page.Items, func(item metav1.PartialObjectMetadata) bool {
-			return item.Annotations[traffic.AnnotationUndo] != "" || ownership.Disowned(&item) != nil
-		})
-		if next = page.Continue; found || next == "" {
-			return found, nil
+		if object.Annotations[traffic.AnnotationUndo] != "" || ownership.Disowned(object) != nil {
+			return true, nil
 		}
 	}
+	return false, nil
 }

@@ -17,6 +17,11 @@ func taken(rs *model.ReplicaSet) bool { return rs.ScaledBy != "" }
 
 func active(rs *model.ReplicaSet) bool { return rs.Desired > 0 }
 
+// running returns the ReplicaSets that are to have pods.
+func (s *Set) running() []*model.ReplicaSet {
+	return slices.DeleteFunc(slices.Clone(s.All), func(rs *model.ReplicaSet) bool { return !active(rs) })
+}
+
 // untaken reports whether a ReplicaSet has yet to be taken up.
 func (s *Set) untaken() bool {
 	return slices.ContainsFunc(s.All, func(rs *model.ReplicaSet) bool { return !taken(rs) })
@@ -76,7 +81,7 @@ func (s *Set) takeUp() (tasks []task.Task) {
 
 // servesAlone returns the only ReplicaSet that has pods or, if none has, the one that Kubernetes would scale up. Otherwise it returns Absent.
 func (s *Set) servesAlone() *model.ReplicaSet {
-	switch running := slices.DeleteFunc(slices.Clone(s.All), func(rs *model.ReplicaSet) bool { return !active(rs) }); {
+	switch running := s.running(); {
 	case len(running) > 1:
 		return model.Absent
 	case len(running) == 1:
