@@ -14,6 +14,9 @@ func (r *Running) Profile(name, kind string) error {
 	if *profiles == "" || r.ProfilingAddr == "" {
 		return nil
 	}
+	if err := os.MkdirAll(*profiles, 0o750); err != nil {
+		return err
+	}
 	file, err := os.Create(filepath.Join(*profiles, name+".pprof"))
 	if err != nil {
 		return err

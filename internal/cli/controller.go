@@ -3,6 +3,8 @@ package cli
 import (
 	"io"
 	"log/slog"
+	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -12,6 +14,10 @@ import (
 
 	"evenkeel.dev/evenkeel/internal/operator"
 )
+
+// gcPercent is how far the operator's heap grows between garbage collections. The heap is mostly caches that
+// seldom change, so with Go's default of 100 half of it would be garbage that waits, for little CPU saved.
+const gcPercent = 40
 
 func newController(connection *connection) *cobra.Command {
 	var options operator.Options
@@ -32,6 +38,9 @@ func newController(connection *connection) *cobra.Command {
 			options.Namespace, options.Version = namespace, version()
 			if err := options.Validate(); err != nil {
 				return misuse{err}
+			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent)
 			}
 			log.SetLogger(logger)
 			klog.SetLogger(logger)

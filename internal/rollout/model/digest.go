@@ -67,7 +67,7 @@ func newSelector(selector *metav1.LabelSelector) Selector {
 	case parsed.Empty():
 		return Selector{Fault: "Invalid value: an empty selector would select every pod"}
 	}
-	return Selector{Selector: parsed, Text: parsed.String(), MatchLabels: selector.MatchLabels}
+	return Selector{Selector: parsed, Text: parsed.String()}
 }
 
 // NewReplicaSet digests a ReplicaSet.

@@ -105,9 +105,8 @@ type Rollout struct {
 // Selector is a parsed label selector. Its zero value stands for none.
 type Selector struct {
 	labels.Selector
-	Text        string
-	MatchLabels map[string]string
-	Fault       string
+	Text  string
+	Fault string
 }
 
 // Workload is the object that lends a Rollout its pod template.
