@@ -61,10 +61,13 @@ func undo(r *release, sets []appsv1.ReplicaSet, number int64) (change, error) {
 	for _, c := range template.Spec.Containers {
 		images = append(images, c.Image)
 	}
-	return change{
-		template: []operation{{"add", pointer(r.source.path...), template}},
-		message:  r.noting(fmt.Sprintf("going back to revision %d (%s)", digest.Revision, strings.Join(images, ", "))),
-	}, nil
+	message := fmt.Sprintf("going back to revision %d (%s)", digest.Revision, strings.Join(images, ", "))
+	for i := range sets {
+		if stable := model.NewReplicaSet(&sets[i]); number == 0 && stable.Hash == r.Status.StableRS && stable.Revision < digest.Revision {
+			message += fmt.Sprintf(", which was never promoted; for the stable one, pass --to-revision %d", stable.Revision)
+		}
+	}
+	return change{template: []operation{{"add", pointer(r.source.path...), template}}, message: r.noting(message)}, nil
 }
 
 // choose returns the revision with this number, or for zero the highest other than the present one.

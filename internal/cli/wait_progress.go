@@ -61,8 +61,11 @@ func (v *releaseWait) look(ctx context.Context, sc *workloads, out io.Writer, el
 	switch {
 	case !sc.Exists(v.id):
 		return errors.New("it was deleted")
-	case update != nil && update.MayAsk && elapsed < grace && (update.Waiting == "" || v.until == untilPaused):
+	case update != nil && update.MayAsk && elapsed < grace && (update.Waiting == "" || update.Doubt != "" || v.until == untilPaused):
 		v.last, text = plain, "waiting for Evenkeel to say whether its profile asks for releases"
+	case update != nil && update.Doubt != "":
+		v.last = plain
+		return errors.New("if a release was meant, it is not gated: " + update.Doubt)
 	case update != nil && v.until == untilPaused:
 		return errors.New("it has no release, so it never pauses; annotate it with release.evenkeel.dev/steps")
 	case update != nil:
@@ -100,6 +103,8 @@ func (v *releaseWait) judge(r *view.Release) (string, error) {
 		return "", errors.New(r.Failure)
 	case !r.Current, r.Queued:
 		return "waiting for " + r.Waiting, nil
+	case r.Unstarted:
+		return "its new pod template has yet to start, waiting for " + cmp.Or(r.Waiting, "the controller to take it up"), nil
 	case v.revision != 0 && v.revision != r.Revision:
 		return "", fmt.Errorf("revision %d was replaced by revision %d before it was %s", v.revision, r.Revision, v.until)
 	}

@@ -94,7 +94,8 @@ func Run(ctx context.Context, cluster *kube.Cluster, install *Install, options O
 	if running && !options.DryRun {
 		options.Say(fmt.Sprintf("Stopping Evenkeel: Deployment %s in %s is scaled to zero.", install.Name, install.Namespace))
 		defer func() {
-			if err != nil { // It takes up again whatever was handed back.
+			if err != nil {
+				options.Say("Starting Evenkeel again. It takes up whatever has been handed back.")
 				err = errors.Join(err, install.restart(context.WithoutCancel(ctx), cluster.Client))
 			}
 		}()
@@ -118,7 +119,7 @@ func Run(ctx context.Context, cluster *kube.Cluster, install *Install, options O
 	return carryOut(ctx, cluster, install, found)
 }
 
-// carryOut removes the policy only once each stable revision serves alone, and its Services lead to any pod.
+// carryOut removes the policy only once the pods are settled, and the Services lead to any of them.
 // The marks go after that: taking them off is what makes the Deployment controller try again.
 func carryOut(ctx context.Context, cluster *kube.Cluster, install *Install, found *survey) error {
 	ctx, stop := context.WithCancel(ctx)

@@ -31,12 +31,10 @@ type hands struct {
 	settleTime time.Duration
 }
 
-// settle lets the stable revision serve alone, and gives back the routes and the Services. Pods come before traffic, and go after it.
+// settle leaves the pods as Kubernetes is to find them, and gives back the routes and the Services.
 func (h hands) settle(ctx context.Context, d *deployment) error {
-	if d.stable != nil {
-		if err := h.retreat(ctx, d); err != nil {
-			return err
-		}
+	if err := h.settlePods(ctx, d); err != nil {
+		return err
 	}
 	rerouted, err := h.routers.GiveBack(ctx, client.ObjectKeyFromObject(d))
 	if err != nil {
@@ -51,7 +49,7 @@ func (h hands) settle(ctx context.Context, d *deployment) error {
 		if s.Name == plan.CanaryName(d.Name) && plan.Made(s, d.Deployment) {
 			err = client.IgnoreNotFound(h.api.Delete(ctx, s))
 		} else {
-			err = edit(ctx, h.api, s, unpin)
+			err = edit(ctx, h.api, s, giveBack)
 		}
 		if err != nil {
 			return err
@@ -60,14 +58,21 @@ func (h hands) settle(ctx context.Context, d *deployment) error {
 	return nil
 }
 
-func unpin(s *corev1.Service) {
+func dropPin(s *corev1.Service) {
 	label, _ := inplace.Pin(s)
 	delete(s.Spec.Selector, label)
+}
+
+// giveBack also takes off the mark by which a second run would find the Service.
+func giveBack(s *corev1.Service) {
+	dropPin(s)
 	delete(s.Annotations, v1alpha1.AnnotationManagedBy)
 }
 
-func (h hands) retreat(ctx context.Context, d *deployment) error {
-	stable := model.NewReplicaSet(d.stable)
+func (h hands) settlePods(ctx context.Context, d *deployment) error {
+	if d.stable == nil {
+		return nil
+	}
 	err := edit(ctx, h.api, d.Deployment, func(to *appsv1.Deployment) {
 		to.Spec.Replicas = &d.size
 		if d.unapproved() && to.Annotations[inplace.KeyState] == "" { // Its removal will wake the Deployment controller.
@@ -77,10 +82,32 @@ func (h hands) retreat(ctx context.Context, d *deployment) error {
 	if err != nil {
 		return err
 	}
+	if d.unapproved() && d.choice == Promote {
+		return h.open(ctx, d)
+	}
+	return h.retreat(ctx, d)
+}
+
+// open lets every revision serve, before the routes go back to one Service. It asks nothing of the stable revision, which may be broken.
+func (h hands) open(ctx context.Context, d *deployment) error {
+	for _, s := range d.services {
+		if err := edit(ctx, h.api, s, dropPin); err != nil {
+			return err
+		}
+	}
+	if len(d.services) == 0 {
+		return nil
+	}
+	return sleep(ctx, h.settleTime)
+}
+
+// retreat lets the stable revision serve alone. Pods come before traffic, and go after it.
+func (h hands) retreat(ctx context.Context, d *deployment) error {
+	stable := model.NewReplicaSet(d.stable)
 	others := slices.DeleteFunc(slices.Clone(d.sets), func(rs *appsv1.ReplicaSet) bool { return rs == d.stable || ptr.Deref(rs.Spec.Replicas, 1) == 0 })
 	if len(others) > 0 {
 		if err := h.resize(ctx, d.stable, d.size); err != nil {
-			return err
+			return fmt.Errorf("%w. If that revision cannot be mended, give the Deployment a pod template that works, and choose --unapproved promote", err)
 		}
 		for _, s := range d.services {
 			if err := edit(ctx, h.api, s, func(to *corev1.Service) { pin(to, stable) }); err != nil {
@@ -106,8 +133,7 @@ func (h hands) retreat(ctx context.Context, d *deployment) error {
 }
 
 func pin(s *corev1.Service, rs *model.ReplicaSet) {
-	label, _ := inplace.Pin(s)
-	delete(s.Spec.Selector, label)
+	dropPin(s)
 	s.Spec.Selector[rs.HashLabel()] = rs.Hash
 }
 

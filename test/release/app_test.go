@@ -49,6 +49,13 @@ func newApp(t *testing.T) *app {
 
 // deploy starts an app that may lose no pod, and waits for it.
 func deploy(t *testing.T, replicas int) *app {
+	a := declare(t, replicas, "app:1")
+	a.await(a.runs(map[string]int{"app:1": replicas}))
+	return a
+}
+
+// declare makes an app's Deployment and its Service.
+func declare(t *testing.T, replicas int, image string) *app {
 	a := newApp(t)
 	a.apply(fmt.Sprintf(`
 apiVersion: apps/v1
@@ -60,10 +67,9 @@ spec:
   selector: {matchLabels: {app: web}}
   template:
     metadata: {labels: {app: web}}
-    spec: {containers: [{name: app, image: "app:1", resources: {requests: {cpu: 100m, memory: 80Mi}}}]}
+    spec: {containers: [{name: app, image: %q, resources: {requests: {cpu: 100m, memory: 80Mi}}}]}
 ---
-{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}`, replicas))
-	a.await(a.runs(map[string]int{"app:1": replicas}))
+{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}`, replicas, image))
 	return a
 }
 

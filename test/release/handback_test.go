@@ -111,7 +111,13 @@ func TestTheUninstallHookHandsEverythingBack(t *testing.T) {
 
 func TestHandBackWithTheControllerGoneAnnouncesWhatItPromotes(t *testing.T) {
 	alone(t)
-	aborted, neverGood := deploy(t, 2), deploy(t, 2)
+	aborted, neverGood, routed, brokenStable := deploy(t, 2), deploy(t, 2), deploy(t, 2), declare(t, 2, "nonexistent:1")
+	routed.apply(httpRoute)
+	routed.release(harness.Keys{steps: "50%, pause", route: "HTTPRoute/web"})
+	routed.setImage("app:2")
+	brokenStable.Annotate(harness.Keys{steps: "50%, pause"})
+	brokenStable.await(brokenStable.is(v1alpha1.RolloutPhaseProgressing))
+	brokenStable.setImage("app:2")
 	aborted.release(harness.Keys{steps: "50%, pause"})
 	neverGood.Annotate(harness.Keys{steps: "50%, puase"})
 	aborted.setImage("app:2")
@@ -119,15 +125,20 @@ func TestHandBackWithTheControllerGoneAnnouncesWhatItPromotes(t *testing.T) {
 	aborted.await(aborted.is(v1alpha1.RolloutPhasePaused))
 	aborted.command(abort)
 	aborted.await(aborted.withheld)
+	routed.await(routed.is(v1alpha1.RolloutPhasePaused), routed.routes("web=50 web-canary=50"))
+	brokenStable.says("revision 2 is at step 2 of 2", "wait", "web", "--until=paused", "--timeout=1m")
+	keptReady := routed.keepsReady(2)
 	replica.Kill()
 	defer restart(t)
 	cluster.Workload(t, "apps/v1", "Deployment", operator.Namespace, operator.Name).Scale(0)
 
-	output, err := evenkeel(t, cluster.Kubeconfig, "hand-back", "--stop-controller", "--unapproved=promote")
+	output, err := evenkeel(t, cluster.Kubeconfig, "hand-back", "--stop-controller", "--unapproved=promote", "--timeout=2m")
 	must(t, err)
 	wantOutput(t, output, aborted.Namespace+" has a pod template that was aborted. Kubernetes rolls that out",
 		neverGood.Namespace+" has a pod template that has not passed its steps. Kubernetes rolls that out")
-	for _, a := range []*app{aborted, neverGood} {
+	for _, a := range []*app{aborted, neverGood, routed, brokenStable} {
 		a.await(a.plain, a.runs(map[string]int{"app:2": 2}))
 	}
+	routed.await(routed.routes("web=1"))
+	keptReady()
 }

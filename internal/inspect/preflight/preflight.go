@@ -107,7 +107,10 @@ func (s subject) of(kind, namespace, name string) subject {
 }
 
 func (s subject) report(level Level, format string, args ...any) {
-	s.about.Level, s.about.Message = level, strings.TrimSuffix(fmt.Sprintf(format, args...), ".")+"."
+	s.about.Level, s.about.Message = level, strings.TrimSuffix(fmt.Sprintf(format, args...), ".")
+	if !strings.HasSuffix(s.about.Message, "?") {
+		s.about.Message += "."
+	}
 	s.check.findings = append(s.check.findings, s.about)
 }
 

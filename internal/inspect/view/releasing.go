@@ -76,7 +76,8 @@ func newReleasing(f *facts) *releasing {
 	if !r.Current {
 		r.Phase, r.Message = string(v1alpha1.RolloutPhaseProgressing), "waiting for the controller to take up the latest change"
 	}
-	r.Queued = f.pausedByKubectl() && f.hasNewTemplate() && (!r.Aborted || r.Updating)
+	r.Unstarted = f.hasNewTemplate()
+	r.Queued = f.pausedByKubectl() && r.Unstarted && (!r.Aborted || r.Updating)
 	r.Waiting, r.Since = r.awaits()
 	r.Momentary = r.Current && s.Phase == v1alpha1.RolloutPhaseProgressing &&
 		(r.plan.Wait.For == progress.ForController || r.plan.Wait.For == progress.Nothing)
@@ -193,7 +194,7 @@ func (r *releasing) actions() (actions []Action) {
 	refused := r.Updating && r.invalid().Reason != "" || r.pausedByKubectl()
 	add(Promote, !refused && (r.ro.Spec.Paused || (going && (r.pause() != nil || r.Step > 0))))
 	add(PromoteFull, r.Updating && !r.ro.Status.PromoteFull && !r.pausedByKubectl())
-	add(Abort, going || r.hasNewTemplate())
+	add(Abort, going || r.Unstarted)
 	add(Retry, r.Aborted)
 	add(Pause, !r.ro.Spec.Paused)
 	add(Restart, true)
@@ -216,6 +217,10 @@ func (r *releasing) strandedWeight() int32 {
 	return 0
 }
 
+func (r *releasing) stableIsGone() bool {
+	return !r.partsUnknown && !slices.ContainsFunc(r.replicaSets, func(rs *replicaSet) bool { return r.owns(rs) && rs.Hash == r.ro.Status.StableRS })
+}
+
 func (r *releasing) judge() verdict {
 	switch failing := r.ro.Condition(model.ConditionWriteFailing); {
 	case r.ro.Status.ObservedGeneration == "":
@@ -229,7 +234,9 @@ func (r *releasing) judge() verdict {
 		return verdict{state: Degraded, headline: "the release of its new pod template was aborted"}
 	case r.Aborted:
 		headline := fmt.Sprintf("revision %d was aborted", r.Revision)
-		if weight := r.strandedWeight(); weight > 0 {
+		if r.stableIsGone() {
+			headline += ", but serves because the stable ReplicaSet is gone"
+		} else if weight := r.strandedWeight(); weight > 0 {
 			headline += fmt.Sprintf(", but still has %d%% of the traffic", weight)
 		}
 		return verdict{state: Degraded, headline: strings.TrimSuffix(headline+": "+r.abortCause(), ": ")}

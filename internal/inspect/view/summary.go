@@ -106,6 +106,8 @@ type Release struct {
 	MayPass bool `json:"-"`
 	// Queued is true if the pod template has no revision yet, because its Deployment is paused.
 	Queued bool `json:"queued,omitempty"`
+	// Unstarted is true if, for whatever reason, Revision is not yet that of the pod template.
+	Unstarted bool `json:"-"`
 	// Images are those of the pod template.
 	Images []string `json:"images,omitempty"`
 	// Revision is the number of the newest revision.

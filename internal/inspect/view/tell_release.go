@@ -222,7 +222,7 @@ func (b *built) tellWait(s *story, stable Revision) {
 		s.say("Its new pod template is not released while the Deployment is paused")
 		s.offer(b.command("kubectl rollout resume"), "release it")
 		return
-	case r.Aborted && r.Updating && stable.Name == "" && !b.partsUnknown:
+	case r.Aborted && r.Updating && r.stableIsGone():
 		s.warn("It serves all the same, because the stable ReplicaSet is gone. Put the stable pod template back, or set a new one")
 		s.offer(b.command("evenkeel promote", "--full"), fmt.Sprintf("make revision %d the stable one, unverified", r.Revision))
 		return

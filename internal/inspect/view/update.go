@@ -2,10 +2,15 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/utils/ptr"
+
+	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
+	"evenkeel.dev/evenkeel/internal/event"
+	"evenkeel.dev/evenkeel/internal/workload"
 )
 
 // deploymentRevision is the annotation in which Kubernetes numbers a Deployment and its ReplicaSets.
@@ -24,6 +29,8 @@ type Update struct {
 	Failure string
 	// MayAsk is true if its profile may ask for releases, of which the controller has yet to tell.
 	MayAsk bool
+	// Doubt says why its annotations may have been meant to ask for releases, though they do not.
+	Doubt string
 }
 
 // Update describes a Deployment or a StatefulSet that has no release and asks for none, even if Summaries leaves it out.
@@ -42,7 +49,22 @@ func (s *Source) Update(id ID) (*Update, Summary) {
 	}
 	update := *f.self.update
 	update.Images, update.MayAsk = imagesOf(f.self.containers), f.self.Profile != ""
+	update.Doubt = b.doubt()
 	return &update, b.Summary
+}
+
+// doubt is for a Deployment whose annotations have brought about neither a Rollout nor an HPA. A misspelt profile or key looks like that.
+func (b *built) doubt() string {
+	switch s := b.scaling; {
+	case !b.self.Is(workload.Deployment) || s == nil || s.Managed:
+	case b.self.Profile != "" && s.hpa == nil:
+		return fmt.Sprintf("its profile %s has given it neither a Rollout nor an HPA; see why with evenkeel explain", b.self.Profile)
+	case b.self.Profile == "" && s.plan.Settings == nil:
+		if at := slices.IndexFunc(s.plan.Standing, func(e event.Event) bool { return e.Reason == scaleplan.ReasonInvalid }); at >= 0 {
+			return s.plan.Standing[at].Message
+		}
+	}
+	return ""
 }
 
 func deploymentUpdate(d *appsv1.Deployment, pastDeadline bool) *Update {
