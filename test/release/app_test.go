@@ -194,10 +194,13 @@ func (a *app) plain() error {
 	if d := a.deployment(); d.Spec.Paused || d.Annotations[workload.KeyMove]+d.Annotations[inplace.KeyState] != "" {
 		return fmt.Errorf("the Deployment has paused: %t and the annotations %v", d.Spec.Paused, d.Annotations)
 	}
-	var marked appsv1.ReplicaSetList
-	err := cluster.Client.List(a.t.Context(), &marked, client.InNamespace(a.Namespace), client.HasLabels{inplace.LabelScaledBy})
-	if len(marked.Items) > 0 {
-		return fmt.Errorf("ReplicaSet %s is still marked", marked.Items[0].Name)
+	var sets appsv1.ReplicaSetList
+	err := cluster.Client.List(a.t.Context(), &sets, client.InNamespace(a.Namespace))
+	for _, rs := range sets.Items {
+		delete(rs.Annotations, inplace.KeyState) // Kubernetes copies it from the Deployment until that has lost it, and never removes a copy.
+		if marks := fmt.Sprint(rs.Labels, rs.Annotations); strings.Contains(marks, "status.evenkeel.dev/") {
+			return fmt.Errorf("ReplicaSet %s is still marked: %s", rs.Name, marks)
+		}
 	}
 	return errors.Join(err, a.nothingLeft())
 }
