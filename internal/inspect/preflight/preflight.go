@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"evenkeel.dev/evenkeel/internal/inspect/view"
 	"evenkeel.dev/evenkeel/internal/kube"
 )
 
@@ -107,10 +108,7 @@ func (s subject) of(kind, namespace, name string) subject {
 }
 
 func (s subject) report(level Level, format string, args ...any) {
-	s.about.Level, s.about.Message = level, strings.TrimSuffix(fmt.Sprintf(format, args...), ".")
-	if !strings.HasSuffix(s.about.Message, "?") {
-		s.about.Message += "."
-	}
+	s.about.Level, s.about.Message = level, view.Ended(fmt.Sprintf(format, args...))
 	s.check.findings = append(s.check.findings, s.about)
 }
 

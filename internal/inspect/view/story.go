@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// ended gives text one full stop.
-func ended(text string) string {
+// Ended gives text one full stop, unless it is a question.
+func Ended(text string) string {
 	if text = strings.TrimSpace(text); strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
 		return text
 	}
@@ -20,7 +20,7 @@ type story struct {
 }
 
 func (s *story) say(format string, args ...any) {
-	s.sentences = append(s.sentences, Sentence{Topic: s.topic, Text: ended(fmt.Sprintf(format, args...))})
+	s.sentences = append(s.sentences, Sentence{Topic: s.topic, Text: Ended(fmt.Sprintf(format, args...))})
 }
 
 func (s *story) warn(format string, args ...any) {
