@@ -94,7 +94,7 @@ func Run(ctx context.Context, cluster *kube.Cluster, install *Install, options O
 	if running && !options.DryRun {
 		options.Say(fmt.Sprintf("Stopping Evenkeel: Deployment %s in %s is scaled to zero.", install.Name, install.Namespace))
 		defer func() {
-			if err != nil {
+			if err != nil && install.controller != nil {
 				options.Say("Starting Evenkeel again. It takes up whatever has been handed back.")
 				err = errors.Join(err, install.restart(context.WithoutCancel(ctx), cluster.Client))
 			}

@@ -83,9 +83,6 @@ func (in *Install) stop(ctx context.Context, api client.Client) error {
 }
 
 func (in *Install) restart(ctx context.Context, api client.Client) error {
-	if in.controller == nil {
-		return nil
-	}
 	return in.scale(ctx, api, ptr.Deref(in.controller.Spec.Replicas, 1))
 }
 
