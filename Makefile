@@ -6,10 +6,11 @@ VERSION ?= $(shell sed -n 's/^appVersion: *//p' deploy/evenkeel/Chart.yaml)
 ARCH    ?= $(shell go env GOARCH)
 IMAGE   ?= evenkeel:$(VERSION)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
+GUEST   ?= bin/guest
 MODULES := . sandbox tools
 RELEASE := go build -trimpath -ldflags '-s -w -X evenkeel.dev/evenkeel/internal/cli.release=$(VERSION)'
 
-.PHONY: build demo sandbox test test-race test-gitops lint lint-page generate chaos bench image dist clean
+.PHONY: build demo sandbox test test-race test-gitops test-node guest lint lint-page generate chaos bench image example-image dist clean
 
 build:
 	go build -o bin/evenkeel ./cmd/evenkeel
@@ -38,6 +39,13 @@ test-gitops:
 	$(if $(ARGOCD_BIN)$(FLUX_BIN),,$(error set ARGOCD_BIN or FLUX_BIN: see docs/gitops.md))
 	go test -count 1 -timeout 1h -v ./test/gitops $(ARGS)
 
+# The image and the chart on a real kubelet, in an emulated guest. docs/real-node.md lists what it needs.
+test-node:
+	go test -count 1 -timeout 1h -v ./test/node -node $(ARGS)
+
+guest:
+	test/node/guest/build $(GUEST)
+
 # The linter caches findings by content, but with the paths of the checkout that it ran in. A cache that two checkouts
 # share sends it to the other's files for nolint comments, so each has its own.
 lint: export GOLANGCI_LINT_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/evenkeel-lint$(CURDIR)
@@ -62,7 +70,11 @@ bench:
 
 image:
 	GOOS=linux GOARCH=$(ARCH) $(RELEASE) -o dist/linux-$(ARCH)/evenkeel ./cmd/evenkeel
-	go -C tools run ./image -binary ../dist/linux-$(ARCH)/evenkeel -arch $(ARCH) -name $(IMAGE) -out ../dist/evenkeel-image-$(ARCH).tar
+	go -C tools run ./image -binary ../dist/linux-$(ARCH)/evenkeel -arch $(ARCH) -name $(IMAGE) -out ../dist/evenkeel-image-$(ARCH).tar controller
+
+example-image:
+	GOOS=linux GOARCH=$(ARCH) $(RELEASE) -o dist/linux-$(ARCH)/evenkeel-example ./examples/app
+	go -C tools run ./image -binary ../dist/linux-$(ARCH)/evenkeel-example -arch $(ARCH) -name evenkeel-example:$(VERSION) -out ../dist/evenkeel-example-image-$(ARCH).tar
 
 dist:
 	set -e; for platform in $(PLATFORMS); do GOOS=$${platform%-*} GOARCH=$${platform#*-} $(RELEASE) -o dist/$$platform/ ./cmd/evenkeel; done

@@ -5,6 +5,7 @@ go 1.26.0
 require sigs.k8s.io/controller-tools v0.23.0 // indirect
 
 require (
+	github.com/distribution/reference v0.6.0
 	github.com/opencontainers/go-digest v1.0.0
 	github.com/opencontainers/image-spec v1.1.1
 	golang.org/x/crypto/x509roots/fallback v0.0.0-20261202032733-168022f7de66

@@ -1,4 +1,4 @@
-// Command image packs the operator's binary and Mozilla's root certificates into
+// Command image packs a static binary and Mozilla's root certificates into
 // an OCI archive, with no container engine. The same input gives the same bytes.
 package main
 
@@ -15,8 +15,9 @@ import (
 	"log"
 	"os"
 	"path"
-	"strings"
+	"path/filepath"
 
+	"github.com/distribution/reference"
 	"github.com/opencontainers/go-digest"
 	"github.com/opencontainers/image-spec/specs-go"
 	oci "github.com/opencontainers/image-spec/specs-go/v1"
@@ -27,11 +28,11 @@ func main() {
 	binary, out := flag.String("binary", "", "static Linux binary"), flag.String("out", "", "archive to write")
 	arch, name := flag.String("arch", "amd64", "the binary's architecture"), flag.String("name", "evenkeel:latest", "name and tag")
 	flag.Parse()
-	program, err := os.ReadFile(*binary)
+	code, err := os.ReadFile(*binary)
 	if err != nil {
 		log.Fatal(err)
 	}
-	archive, err := build(program, *arch, *name)
+	archive, err := build(program{filepath.Base(*binary), code, flag.Args()}, *arch, *name)
 	if err == nil {
 		err = os.WriteFile(*out, archive, 0o644)
 	}
@@ -39,6 +40,13 @@ func main() {
 		log.Fatal(err)
 	}
 	fmt.Printf("Wrote %s, %d MiB\n", *name, len(archive)>>20)
+}
+
+// program is what an image runs: /name, with args unless the pod gives others.
+type program struct {
+	name string
+	code []byte
+	args []string
 }
 
 type file struct {
@@ -89,10 +97,18 @@ func encode[T any](value T) []byte {
 	return data
 }
 
-func build(program []byte, arch, name string) ([]byte, error) {
+func build(p program, arch, name string) ([]byte, error) {
+	full, err := reference.ParseDockerRef(name)
+	if err != nil {
+		return nil, fmt.Errorf("image name %q: %w; write it like registry.example/evenkeel:1.2.3", name, err)
+	}
+	tagged, ok := full.(reference.Tagged)
+	if !ok {
+		return nil, fmt.Errorf("image name %q: a digest follows from the content, so give a tag instead", name)
+	}
 	tree, err := pack([]file{
 		{"etc/", 0o755, nil}, {"etc/ssl/", 0o755, nil}, {"etc/ssl/certs/", 0o755, nil},
-		{"etc/ssl/certs/ca-certificates.crt", 0o644, roots()}, {"evenkeel", 0o755, program},
+		{"etc/ssl/certs/ca-certificates.crt", 0o644, roots()}, {p.name, 0o755, p.code},
 	})
 	var compressed bytes.Buffer
 	zipper := gzip.NewWriter(&compressed)
@@ -106,13 +122,14 @@ func build(program []byte, arch, name string) ([]byte, error) {
 	layer := files.blob(oci.MediaTypeImageLayerGzip, compressed.Bytes())
 	config := files.blob(oci.MediaTypeImageConfig, encode(oci.Image{
 		Platform: platform, RootFS: oci.RootFS{Type: "layers", DiffIDs: []digest.Digest{digest.FromBytes(tree)}},
-		Config: oci.ImageConfig{User: "65532:65532", Entrypoint: []string{"/evenkeel"}, Cmd: []string{"controller"}},
+		Config: oci.ImageConfig{User: "65532:65532", Entrypoint: []string{"/" + p.name}, Cmd: p.args},
 	}))
 	manifest := files.blob(oci.MediaTypeImageManifest, encode(oci.Manifest{
 		Versioned: version, MediaType: oci.MediaTypeImageManifest, Config: config, Layers: []oci.Descriptor{layer},
 	}))
 	manifest.Platform = &platform
-	manifest.Annotations = map[string]string{oci.AnnotationRefName: name[strings.LastIndex(name, ":")+1:]}
+	// containerd takes this name as it is, and the kubelet asks for the long form: docker.io/library/evenkeel:0.1.0.
+	manifest.Annotations = map[string]string{oci.AnnotationRefName: tagged.Tag(), "io.containerd.image.name": full.String()}
 	// "docker load" reads manifest.json, and other tools the index.
 	type dockerImage struct {
 		Config           string
@@ -121,6 +138,6 @@ func build(program []byte, arch, name string) ([]byte, error) {
 	return pack(append(files,
 		file{oci.ImageLayoutFile, 0o644, encode(oci.ImageLayout{Version: oci.ImageLayoutVersion})},
 		file{oci.ImageIndexFile, 0o644, encode(oci.Index{Versioned: version, MediaType: oci.MediaTypeImageIndex, Manifests: []oci.Descriptor{manifest}})},
-		file{"manifest.json", 0o644, encode([]dockerImage{{blobPath(config), []string{name}, []string{blobPath(layer)}}})},
+		file{"manifest.json", 0o644, encode([]dockerImage{{blobPath(config), []string{reference.FamiliarString(full)}, []string{blobPath(layer)}}})},
 	))
 }

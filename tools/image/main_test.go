@@ -38,7 +38,7 @@ func decode[T any](data []byte) T {
 }
 
 func TestImageHoldsTheProgramAndRunsAsNobody(t *testing.T) {
-	files := unpack(must(build([]byte("program"), "arm64", "registry.test:5000/evenkeel:v1")))
+	files := unpack(must(build(program{"app", []byte("program"), nil}, "arm64", "registry.test:5000/evenkeel:v1")))
 	follow := func(d oci.Descriptor) []byte {
 		data := files[blobPath(d)]
 		if digest.FromBytes(data) != d.Digest || int64(len(data)) != d.Size {
@@ -57,5 +57,18 @@ func TestImageHoldsTheProgramAndRunsAsNobody(t *testing.T) {
 	root := unpack(tree)
 	if string(root[image.Config.Entrypoint[0][1:]]) != "program" || !x509.NewCertPool().AppendCertsFromPEM(root["etc/ssl/certs/ca-certificates.crt"]) {
 		t.Error("the layer lacks the program or the root certificates")
+	}
+}
+
+func TestArchiveHasTheNameThatTheKubeletAsksFor(t *testing.T) {
+	for name, want := range map[string]string{
+		"evenkeel:0.1.0":              "docker.io/library/evenkeel:0.1.0",
+		"team/evenkeel":               "docker.io/team/evenkeel:latest",
+		"registry.test:5000/evenkeel": "registry.test:5000/evenkeel:latest",
+	} {
+		index := decode[oci.Index](unpack(must(build(program{name: "app"}, "amd64", name)))["index.json"])
+		if got := index.Manifests[0].Annotations["io.containerd.image.name"]; got != want {
+			t.Errorf("%s is imported as %q, want %q", name, got, want)
+		}
 	}
 }
