@@ -40,7 +40,7 @@ func Main() int {
 
 // Run runs one command line, whose first word is the program, and returns its exit status.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newRoot(args[0])
+	root := NewRoot(args[0])
 	root.SetArgs(args[1:])
 	// kubectl completes a plugin's command line by running it under this name.
 	if strings.HasPrefix(filepath.Base(args[0]), "kubectl_complete-") {
@@ -72,7 +72,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return exitFailure
 }
 
-func newRoot(program string) *cobra.Command {
+// NewRoot returns the tree of commands, for a program that was started under this name.
+func NewRoot(program string) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "evenkeel",
 		Short:         "Keep Kubernetes workloads steady through load and through releases",

@@ -22,8 +22,8 @@ type progressing struct {
 	reason, message string
 	// afresh restarts the deadline even if the condition says the same as before.
 	afresh bool
-	// warn asks for a Warning Event if the condition is new.
-	warn bool
+	// warning, if set, is the reason of a Warning Event to send if the condition is new.
+	warning event.Reason
 	// deadline is when the release counts as stalled, or zero if no deadline runs.
 	deadline time.Time
 	// marks are what pods must pass to restart the deadline.
@@ -35,8 +35,8 @@ func (p progressing) write(w *conditionWriter) {
 		return
 	}
 	w.all = w.all.Rewritten(w.now, v1alpha1.ConditionProgressing, p.status, p.reason, p.message)
-	if p.warn {
-		w.events = append(w.events, event.Warningf(event.Reason(p.reason), "%s", p.message))
+	if p.warning != "" {
+		w.events = append(w.events, event.Warningf(p.warning, "%s", p.message))
 	}
 }
 
@@ -59,9 +59,15 @@ func (c *counted) progressing() progressing {
 		if r.AbortCause != "" {
 			message += ": " + r.AbortCause
 		}
-		return progressing{status: corev1.ConditionFalse, reason: v1alpha1.ReasonRolloutAborted, message: message, warn: true}
+		return progressing{
+			status: corev1.ConditionFalse, reason: v1alpha1.ReasonRolloutAborted, message: message,
+			warning: v1alpha1.ReasonRolloutAborted,
+		}
 	case failure != nil && failure.Cause != task.NameTaken:
-		return progressing{status: corev1.ConditionFalse, reason: v1alpha1.ReasonReplicaSetCreateError, message: failure.Message, warn: true}
+		return progressing{
+			status: corev1.ConditionFalse, reason: v1alpha1.ReasonReplicaSetCreateError, message: failure.Message,
+			warning: v1alpha1.ReasonReplicaSetCreateError,
+		}
 	case c.complete():
 		return progressing{status: corev1.ConditionTrue, reason: v1alpha1.ReasonNewReplicaSetAvailable,
 			message: about("ReplicaSet %q has successfully progressed.")}
