@@ -41,6 +41,8 @@ tolerations: [{operator: Exists}]
 podAnnotations: {a: "1"}
 metrics-server: {enabled: false}
 monitoring: {enabled: true, labels: {release: prometheus}}`,
+	"an open network policy":  "{networkPolicy: {enabled: true}, handBack: {enabled: false}}",
+	"a narrow network policy": narrowPolicy + "\nhandBack: {enabled: false}",
 	"the rest": `
 fullnameOverride: other
 watchNamespace: shop
@@ -80,13 +82,15 @@ func TestRendersAsHelmDoes(t *testing.T) {
 
 func TestValuesThatAreNotCarriedOutAreRefusedByName(t *testing.T) {
 	for values, want := range map[string]string{
-		"image: {tag: 1.10}":                    "image.tag",
-		"replicas: 3":                           "replicas",
-		"webhooks: {faults: refuse}":            "webhooks.faults",
-		"prometheus: {url: 'prometheus:9090'}":  "prometheus.url",
-		"rbac: {psp: {enabled: true}}":          "rbac.psp.enabled",
-		"kube-metrics-adapter: {enabled: true}": "kube-metrics-adapter.enabled",
-		"metrics-server: {enabled: true}":       "metrics-server.enabled",
+		"image: {tag: 1.10}":                                 "image.tag",
+		"replicas: 3":                                        "replicas",
+		"webhooks: {faults: refuse}":                         "webhooks.faults",
+		"prometheus: {url: 'prometheus:9090'}":               "prometheus.url",
+		"rbac: {psp: {enabled: true}}":                       "rbac.psp.enabled",
+		"kube-metrics-adapter: {enabled: true}":              "kube-metrics-adapter.enabled",
+		"networkPolicy: {metricsFrom: [{cidr: 10.0.0.0/8}]}": "networkPolicy.metricsFrom",
+		"networkPolicy: {egress: [{from: []}]}":              "networkPolicy.egress",
+		"metrics-server: {enabled: true}":                    "metrics-server.enabled",
 	} {
 		if _, err := (deploy.Release{Name: "evenkeel", Values: []string{values}}).Render(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v", values, err)

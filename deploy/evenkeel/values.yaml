@@ -2,7 +2,7 @@
 replicaCount: 2
 
 image:
-  # Build the image with "make image", push it to your registry and name it here.
+  # "make install" sets this and the digest, and a released chart names its own image. See docs/install.md.
   repository: evenkeel
   # The default is the chart's appVersion. A digest wins over the tag. Quote a tag like "1.10".
   tag: ""
@@ -100,6 +100,18 @@ serving:
     enabled: false
     # The default is a self-signed authority. Another must fill in ca.crt.
     issuerRef: {}
+
+networkPolicy:
+  # Add a NetworkPolicy that admits only the TLS port and the metrics port. An empty list below sets no limit.
+  enabled: false
+  # Who may call the TLS port. That is the API server, which is seldom a pod that a selector can match:
+  #   - ipBlock: {cidr: 10.0.0.0/28}
+  apiServerFrom: []
+  # Who may scrape the metrics:
+  #   - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}
+  metricsFrom: []
+  # Egress rules, also for the uninstall hook. They must allow the API server, DNS, Prometheus and all that analyses call.
+  egress: []
 
 rbac:
   enabled: true

@@ -118,3 +118,13 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
 {{- end }}
+
+{{/* Where those pods may connect. It takes .Values.networkPolicy. One empty rule allows everything. */}}
+{{- define "evenkeel.egress" -}}
+egress:
+  {{- with .egress }}
+  {{- toYaml . | nindent 2 }}
+  {{- else }}
+  - {}
+  {{- end }}
+{{- end }}
