@@ -8,9 +8,18 @@ IMAGE   ?= evenkeel:$(VERSION)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 GUEST   ?= bin/guest
 MODULES := . sandbox tools
-RELEASE := go build -trimpath -ldflags '-s -w -X evenkeel.dev/evenkeel/internal/cli.release=$(VERSION)'
+LINK    := -s -w -X evenkeel.dev/evenkeel/internal/cli.release=$(VERSION)
+RELEASE := go build -trimpath -ldflags '$(LINK)'
 
-.PHONY: build demo sandbox test test-race test-gitops test-node guest lint lint-page generate chaos bench image example-image dist clean
+# What the commands in tools/ are told. docs/install.md explains REGISTRY, PLAIN_HTTP and ARCHES.
+PLAIN_HTTP ?= false
+ARCHES     ?= $(if $(filter command,$(origin ARCH)),$(ARCH))
+TOOL  = $(if $(shell command -v go),,$(error Go is not on PATH: install Go 1.26 or later))go -C tools run
+CLONE = -root '$(CURDIR)' -version '$(VERSION)' -ldflags '$(LINK)'
+PUSH  = -registry '$(or $(REGISTRY),$(error say where to push: make $@ REGISTRY=registry.example/team))' -plain-http=$(PLAIN_HTTP)
+
+.PHONY: build demo sandbox test test-race test-gitops test-node guest lint lint-page lint-scripts vulncheck ci generate chaos bench
+.PHONY: image example-image install push example dist publish release clean
 
 build:
 	go build -o bin/evenkeel ./cmd/evenkeel
@@ -56,6 +65,19 @@ lint:
 lint-page:
 	cd internal/dashboard && npm ci --ignore-scripts --no-audit --no-fund && npm run check
 
+# The workflows, and every file that begins as a shell script.
+lint-scripts:
+	actionlint
+	git grep -lE '^#!/.*[/ ](ba)?sh$$' -- ':!*.go' ':!*.md' ':!*.yaml' | xargs shellcheck
+
+# Known vulnerabilities that the evenkeel binary can reach. It asks Go's database, or the one in ARGS='-db file:///path'.
+vulncheck:
+	go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 $(ARGS) ./cmd/evenkeel
+
+# Installs the tools that the checks need, and runs all that a change must pass but vulncheck.
+ci:
+	.ci/run
+
 generate:
 	go generate ./...
 
@@ -76,9 +98,28 @@ example-image:
 	GOOS=linux GOARCH=$(ARCH) $(RELEASE) -o dist/linux-$(ARCH)/evenkeel-example ./examples/app
 	go -C tools run ./image -binary ../dist/linux-$(ARCH)/evenkeel-example -arch $(ARCH) -name evenkeel-example:$(VERSION) -out ../dist/evenkeel-example-image-$(ARCH).tar
 
+# From a clone to a running Evenkeel on the current kubectl context. ARGS go to Helm.
+install:
+	@$(TOOL) ./install $(CLONE) $(PUSH) -arches '$(ARCHES)' -- $(ARGS)
+
+# Only the image, for an install by other means.
+push:
+	@$(TOOL) ./push $(CLONE) $(PUSH) -arches '$(ARCHES)'
+
+# The tutorial's application, as $(REGISTRY)/evenkeel-example:1.
+example:
+	@$(TOOL) ./push $(CLONE) $(PUSH) -arches '$(ARCHES)' -example
+
 dist:
-	set -e; for platform in $(PLATFORMS); do GOOS=$${platform%-*} GOARCH=$${platform#*-} $(RELEASE) -o dist/$$platform/ ./cmd/evenkeel; done
-	go -C tools run ./dist -root .. -version $(VERSION) $(PLATFORMS)
+	@$(TOOL) ./dist $(CLONE) $(PLATFORMS)
+
+# What dist writes, and the image and the chart in a registry. See docs/releasing.md.
+publish:
+	@$(TOOL) ./publish $(CLONE) $(PUSH) $(PLATFORMS)
+
+# What publish does, and a GitHub release with the files.
+release:
+	@$(TOOL) ./publish $(CLONE) $(PUSH) -github '$(or $(GITHUB_REPOSITORY),$(error set GITHUB_REPOSITORY to OWNER/NAME))' $(PLATFORMS)
 
 clean:
 	rm -rf bin dist
