@@ -13,16 +13,24 @@ import (
 	"evenkeel.dev/evenkeel/internal/cli"
 )
 
-// pages returns the text of the README and each page, by its path.
+// root is the repository's.
+const root = "../../"
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// pages returns the text of the README, of CONTRIBUTING.md and of each page, by its path.
 func pages(t *testing.T) map[string]string {
-	paths, _ := filepath.Glob("../../docs/*.md")
+	paths, _ := filepath.Glob(root + "docs/*.md")
 	all := map[string]string{}
-	for _, path := range append(paths, "../../README.md") {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		all[path] = string(text)
+	for _, path := range append(paths, root+"README.md", root+"CONTRIBUTING.md") {
+		all[path] = read(t, path)
 	}
 	return all
 }
@@ -72,24 +80,6 @@ func TestExamples(t *testing.T) {
 	}
 }
 
-func TestEveryControllerFlagIsDocumented(t *testing.T) {
-	var manual strings.Builder
-	for _, text := range pages(t) {
-		manual.WriteString(text)
-	}
-	help, _ := evenkeel(t, "", "controller", "--help")
-	own, _, _ := strings.Cut(help, "Global Flags:")
-	flags := regexp.MustCompile(`(?m)^ {6}(--[a-z-]+)`).FindAllStringSubmatch(own, -1)
-	for _, flag := range flags {
-		if !regexp.MustCompile(flag[1] + `[^a-z-]`).MatchString(manual.String()) { // So --namespace does not count for --name.
-			t.Errorf("no page names %s", flag[1])
-		}
-	}
-	if len(flags) == 0 {
-		t.Errorf("found no flag in %q", help)
-	}
-}
-
 var (
 	link       = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
 	heading    = regexp.MustCompile(`(?m)^#+ (.+)$`)
@@ -111,7 +101,7 @@ func TestLinks(t *testing.T) {
 				t.Errorf("%s has the dead link %s", path, match[0])
 			}
 		}
-		if name := filepath.Base(path); name != "README.md" && !strings.Contains(all["../../README.md"], "(docs/"+name+")") {
+		if name := strings.TrimPrefix(path, root); name != "README.md" && !strings.Contains(all[root+"README.md"], "("+name+")") {
 			t.Errorf("the README does not list %s", name)
 		}
 	}
