@@ -52,6 +52,8 @@ type Options struct {
 	// StartDelay is how long pods take to become ready.
 	StartDelay                        time.Duration
 	HPASyncPeriod, HPADownscaleWindow time.Duration
+	// RealNode is the address at which a real node will reach the control plane. Nothing is simulated then.
+	RealNode string
 }
 
 func (o Options) args() []string {
@@ -68,6 +70,9 @@ func (o Options) args() []string {
 	}
 	if o.PodRange != "" {
 		args = append(args, "--pod-range="+o.PodRange)
+	}
+	if o.RealNode != "" {
+		args = append(args, "--real-node="+o.RealNode)
 	}
 	for flag, d := range map[string]time.Duration{
 		"--start-delay=": o.StartDelay, "--hpa-sync-period=": o.HPASyncPeriod, "--hpa-downscale-window=": o.HPADownscaleWindow,

@@ -10,11 +10,14 @@ import (
 
 const isolatedVariable = "EVENKEEL_ISOLATED"
 
+// Isolated reports whether this is the process that Isolate has started.
+func Isolated() bool { return os.Getenv(isolatedVariable) != "" }
+
 // Isolate runs this program again in a network namespace of its own, which has only lo, with the
 // default pod range routed to it. It returns nil in that new process; the first one waits and exits
 // with its status. An error means that the program still runs, with the host's network.
 func Isolate() error {
-	if os.Getenv(isolatedVariable) != "" {
+	if Isolated() {
 		return nil
 	}
 	const setUp = `ip link set lo up && ip route add local 10.244.0.0/16 dev lo && exec "$@"`

@@ -18,7 +18,7 @@ type Peer struct {
 // StartPeer runs a command that is killed if this process dies. It has a home folder of its own, and of this
 // process's environment only PATH. A peer may listen or dial anywhere, so this is refused unless Isolate has succeeded.
 func (c *Cluster) StartPeer(name string, env []string, command ...string) (*Peer, error) {
-	if os.Getenv(isolatedVariable) == "" {
+	if !Isolated() {
 		return nil, errors.New("a peer runs only in a network namespace of the test's own")
 	}
 	home, err := os.MkdirTemp(c.Dir, name+"-")

@@ -2,6 +2,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -24,6 +26,7 @@ const (
 	Etcd              = "etcd"
 	APIServer         = "apiserver"
 	ControllerManager = "controller-manager"
+	Scheduler         = "scheduler"
 	Nodes             = "nodes"
 	Metrics           = "metrics"
 	Prometheus        = "prometheus"
@@ -72,6 +75,12 @@ func Run(ctx context.Context, opts Options, ready func(Info) error) error {
 	crds, err := readCRDs(opts.CRDs)
 	if err != nil {
 		return err
+	}
+	if opts.RealNode.IsValid() {
+		if err := checkRealNode(opts); err != nil {
+			return fmt.Errorf("--real-node: %w", err)
+		}
+		opts.Metrics, opts.Prometheus = false, false
 	}
 	control, err := reservePorts()
 	if err != nil {
@@ -126,7 +135,7 @@ func (s *sandbox) start(ctx context.Context, crds []crd) error {
 	if err := s.installCRDs(ctx, crds); err != nil {
 		return err
 	}
-	if err := s.startParts(ctx, Nodes, Metrics, Prometheus); err != nil {
+	if err := s.startParts(ctx, Scheduler, Nodes, Metrics, Prometheus); err != nil {
 		return err
 	}
 	if s.opts.Metrics {
@@ -158,6 +167,11 @@ func (s *sandbox) info() Info {
 func (s *sandbox) path(name string) string   { return filepath.Join(s.dir, name) }
 func (s *sandbox) port(offset int) string    { return strconv.Itoa(s.basePort + offset) }
 func (s *sandbox) address(offset int) string { return "127.0.0.1:" + s.port(offset) }
+
+// apiAddress is where the API server listens.
+func (s *sandbox) apiAddress() netip.Addr {
+	return cmp.Or(s.opts.RealNode, netip.MustParseAddr("127.0.0.1"))
+}
 
 // RemoveDir deletes a sandbox's folder, and refuses any other.
 func RemoveDir(dir string) {

@@ -34,7 +34,7 @@ func (s *sandbox) writeCredentials() (*x509.CertPool, error) {
 		"serving": {
 			ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 			DNSNames:    []string{"localhost", metricsService + ".kube-system.svc"},
-			IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+			IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), s.apiAddress().AsSlice(), serviceRange.Addr().Next().AsSlice()},
 		},
 		"front-proxy": {ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}},
 		"accounts":    {},
@@ -47,7 +47,8 @@ func (s *sandbox) writeCredentials() (*x509.CertPool, error) {
 	}
 
 	s.token = rand.Text()
-	s.admin = &rest.Config{Host: "https://" + s.address(apiPort), BearerToken: s.token, QPS: -1, TLSClientConfig: rest.TLSClientConfig{CAData: ca.certPEM}}
+	host := "https://" + net.JoinHostPort(s.apiAddress().String(), s.port(apiPort))
+	s.admin = &rest.Config{Host: host, BearerToken: s.token, QPS: -1, TLSClientConfig: rest.TLSClientConfig{CAData: ca.certPEM}}
 	for _, user := range []struct{ file, token, name, group string }{
 		{"kubeconfig", s.token, "admin", "system:masters"},
 		{"simulation.kubeconfig", rand.Text(), "sandbox:simulation", "system:masters"},

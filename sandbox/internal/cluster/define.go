@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -19,6 +20,9 @@ rules:
   verbs: [create, update, patch, delete, deletecollection]
 `
 
+// serviceRange holds the cluster IPs. Pods reach the API server at the first of them.
+var serviceRange = netip.MustParsePrefix("10.96.0.0/16")
+
 // defineParts gives each enabled part its arguments and its readiness check.
 func (s *sandbox) defineParts() {
 	s.parts = map[string]*process{}
@@ -29,7 +33,11 @@ func (s *sandbox) defineParts() {
 
 	add(Etcd, "http://"+s.address(etcdPort)+"/health", s.path("etcd"), s.address(etcdPort), s.address(etcdPeerPort))
 	add(APIServer, s.admin.Host+"/readyz", s.apiServerArgs()...)
-	add(Nodes, "http://"+s.address(nodesPort), append(s.opts.Nodes.Args(), simulated, "--listen="+s.address(nodesPort))...)
+	if s.opts.RealNode.IsValid() {
+		add(Scheduler, "https://"+s.address(nodesPort)+"/healthz", s.schedulerArgs()...)
+	} else {
+		add(Nodes, "http://"+s.address(nodesPort), append(s.opts.Nodes.Args(), simulated, "--listen="+s.address(nodesPort))...)
+	}
 	if names := controllers(s.opts.Controllers); len(names) > 0 {
 		add(ControllerManager, "https://"+s.address(managerPort)+"/healthz", s.managerArgs(names)...)
 	}
@@ -44,7 +52,7 @@ func (s *sandbox) defineParts() {
 
 // substitute has the programs in a folder stand in for Kubernetes' own parts.
 func (s *sandbox) substitute(folder string) error {
-	for _, name := range []string{APIServer, ControllerManager} {
+	for _, name := range []string{APIServer, ControllerManager, Scheduler} {
 		p := s.parts[name]
 		if p == nil {
 			continue
@@ -61,13 +69,12 @@ func (s *sandbox) substitute(folder string) error {
 }
 
 func (s *sandbox) apiServerArgs() []string {
-	return []string{
+	args := []string{
 		"--etcd-servers=http://" + s.address(etcdPort),
-		"--bind-address=127.0.0.1",
-		"--advertise-address=127.0.0.1",
-		"--endpoint-reconciler-type=none", // Endpoints refuse a loopback address.
+		"--bind-address=" + s.apiAddress().String(),
+		"--advertise-address=" + s.apiAddress().String(),
 		"--secure-port=" + s.port(apiPort),
-		"--service-cluster-ip-range=10.96.0.0/16",
+		"--service-cluster-ip-range=" + serviceRange.String(),
 		"--tls-cert-file=" + s.path("serving.crt"),
 		"--tls-private-key-file=" + s.path("serving.key"),
 		"--client-ca-file=" + s.path("ca.crt"),
@@ -93,10 +100,14 @@ func (s *sandbox) apiServerArgs() []string {
 		"--max-requests-inflight=2000",
 		"--max-mutating-requests-inflight=1000",
 	}
+	if s.opts.RealNode.IsValid() {
+		return append(args, "--kubelet-preferred-address-types=InternalIP", "--allow-privileged")
+	}
+	return append(args, "--endpoint-reconciler-type=none") // Endpoints refuse a loopback address.
 }
 
 func (s *sandbox) managerArgs(names []string) []string {
-	return []string{
+	args := []string{
 		"--kubeconfig=" + s.path("manager.kubeconfig"),
 		"--controllers=" + strings.Join(names, ","),
 		"--bind-address=127.0.0.1",
@@ -108,10 +119,26 @@ func (s *sandbox) managerArgs(names []string) []string {
 		"--leader-elect=false",
 		"--kube-api-qps=2000",
 		"--kube-api-burst=4000",
-		"--horizontal-pod-autoscaler-sync-period=" + s.opts.HPASyncPeriod.String(),
-		"--horizontal-pod-autoscaler-downscale-stabilization=" + s.opts.HPADownscaleWindow.String(),
+	}
+	if s.opts.RealNode.IsValid() {
+		return args // The HPA controller keeps its own defaults.
+	}
+	return append(args,
+		"--horizontal-pod-autoscaler-sync-period="+s.opts.HPASyncPeriod.String(),
+		"--horizontal-pod-autoscaler-downscale-stabilization="+s.opts.HPADownscaleWindow.String(),
 		"--horizontal-pod-autoscaler-cpu-initialization-period=10s",
 		"--horizontal-pod-autoscaler-initial-readiness-delay=1s",
+	)
+}
+
+func (s *sandbox) schedulerArgs() []string {
+	return []string{
+		"--kubeconfig=" + s.path("simulation.kubeconfig"),
+		"--bind-address=127.0.0.1",
+		"--secure-port=" + s.port(nodesPort),
+		"--tls-cert-file=" + s.path("serving.crt"),
+		"--tls-private-key-file=" + s.path("serving.key"),
+		"--leader-elect=false",
 	}
 }
 

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"flag"
+	"net/netip"
 	"os"
 	"strings"
 	"time"
@@ -27,6 +28,8 @@ type Options struct {
 	HPASyncPeriod      time.Duration
 	HPADownscaleWindow time.Duration
 	Nodes              nodes.Settings
+	// RealNode is the address at which a real node reaches the control plane. It is the zero value with simulated nodes.
+	RealNode netip.Addr
 }
 
 // Bind declares a flag for each setting.
@@ -43,6 +46,8 @@ func (o *Options) Bind(flags *flag.FlagSet) {
 	flags.BoolVar(&o.Prometheus, "prometheus", true, "serve the Prometheus query API")
 	flags.DurationVar(&o.HPASyncPeriod, "hpa-sync-period", 2*time.Second, "how often each HPA is evaluated")
 	flags.DurationVar(&o.HPADownscaleWindow, "hpa-downscale-window", 5*time.Second, "default scale-down stabilization window of HPAs")
+	flags.TextVar(&o.RealNode, "real-node", netip.Addr{},
+		"simulate nothing, and wait for a real node at this `address`; only with --kubernetes, in a network namespace with no route out")
 	o.Nodes.Bind(flags)
 }
 
