@@ -87,8 +87,10 @@ type user struct {
 
 func newUser(t *testing.T) user {
 	u := user{t: t, home: t.TempDir()}
-	u.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + u.home, "GOPROXY=off", "GOTOOLCHAIN=local"}
-	for _, setting := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS"} {
+	u.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + u.home, "GOTOOLCHAIN=local"}
+	// Or Go starts a process that may still be writing to the home while the test removes it.
+	write(filepath.Join(u.home, ".config/go/telemetry/mode"), "off")
+	for _, setting := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS", "GOPROXY"} {
 		u.env = append(u.env, setting+"="+string(bytes.TrimSpace(must(exec.Command("go", "env", setting).Output()))))
 	}
 	return u
