@@ -58,6 +58,16 @@ func (c *Cluster) Install(ctx context.Context, in Install) (*Operator, error) {
 		return nil, err
 	}
 	o.Address = o.balancer.address()
+	if err := o.Upgrade(ctx, in); err != nil {
+		return nil, err
+	}
+	return o, nil
+}
+
+// Upgrade applies the chart again, under the install's own name and namespace. Replicas that are
+// started afterwards get the Deployment's new arguments, and those that run are left alone.
+func (o *Operator) Upgrade(ctx context.Context, in Install) (err error) {
+	c := o.cluster
 	release := deploy.Release{Name: o.Name, Namespace: o.Namespace, Values: []string{
 		fmt.Sprintf("serving: {externalAddress: %q}", o.Address), in.Values,
 	}}
@@ -65,16 +75,16 @@ func (c *Cluster) Install(ctx context.Context, in Install) (*Operator, error) {
 		in.Apply = func(release deploy.Release) error { return c.applyRelease(ctx, release) }
 	}
 	if err := in.Apply(release); err != nil {
-		return nil, err
+		return err
 	}
 	var deployment appsv1.Deployment
 	if err := c.Client.Get(ctx, client.ObjectKey{Namespace: o.Namespace, Name: o.Name}, &deployment); err != nil {
-		return nil, err
+		return err
 	}
 	pod := deployment.Spec.Template.Spec
 	o.Kubeconfig = filepath.Join(o.dir, "kubeconfig")
 	o.User, err = c.SignIn(ctx, o.Namespace, pod.ServiceAccountName, o.Kubeconfig)
-	return o, errors.Join(err, o.imitate(ctx, pod))
+	return errors.Join(err, o.imitate(ctx, pod))
 }
 
 // Run installs the chart and starts one replica, which is all that most tests need.
@@ -98,7 +108,7 @@ func (c *Cluster) applyRelease(ctx context.Context, release deploy.Release) erro
 // imitate takes the container's arguments and environment, with its ConfigMaps mounted under o.dir.
 func (o *Operator) imitate(ctx context.Context, pod corev1.PodSpec) error {
 	container := pod.Containers[0]
-	o.args = container.Args
+	o.args, o.env = container.Args, nil
 	for _, variable := range container.Env {
 		o.env = append(o.env, variable.Name+"="+variable.Value)
 	}

@@ -1,7 +1,6 @@
 package release
 
 import (
-	"flag"
 	"fmt"
 	"testing"
 
@@ -11,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
-	"evenkeel.dev/evenkeel/internal/release/policy"
 	"evenkeel.dev/evenkeel/internal/workload"
 	"evenkeel.dev/evenkeel/test/harness"
 )
@@ -63,6 +61,7 @@ func (a *app) carried() error {
 	return err
 }
 
+// This test writes the marks of format version 1 itself, and so needs no git history. test/upgrade runs that version.
 func TestADeploymentThatWasMovedCarriesOn(t *testing.T) {
 	resting, releasing, leaving := toBeMoved(t), toBeMoved(t), toBeMoved(t)
 	releasing.setImage("app:2")
@@ -112,75 +111,4 @@ func TestADeploymentThatWasMovedCarriesOn(t *testing.T) {
 	must(t, err)
 	a.await(a.atRest, a.runs(map[string]int{"app:1": 4}))
 	done()
-}
-
-// format1 is a build of the last version that moved Deployments. The test above needs none, as it writes that version's marks itself.
-var format1 = flag.String("format1", "", "path of an evenkeel binary that writes format version 1")
-
-func (a *app) moveIs(phase workload.MovePhase) func() error {
-	return func() error {
-		if move := workload.MoveOf(a.deployment().Annotations); move == nil || move.Phase != phase {
-			return fmt.Errorf("the move is %v, want %s", move, phase)
-		}
-		return nil
-	}
-}
-
-func TestAnUpgradeFromTheVersionThatMoved(t *testing.T) {
-	if *format1 == "" {
-		t.Skip("this test needs -format1")
-	}
-	replica.Kill()
-	must(t, policy.Delete(t.Context(), cluster.Client, operator.Name))
-	previous, err := operator.StartProgram(t.Context(), *format1)
-	must(t, err)
-	defer previous.Kill()
-	routed, aborted, moving, leaving := deploy(t, 4), deploy(t, 2), deploy(t, 2), deploy(t, 2)
-	routed.apply(httpRoute)
-	routed.Annotate(harness.Keys{
-		steps: "25%, pause", route: "HTTPRoute/web",
-		"evenkeel.dev/minReplicas": "4", "evenkeel.dev/maxReplicas": "8", "cpu.evenkeel.dev/targetAverageUtilization": "70",
-	})
-	aborted.Annotate(harness.Keys{blueGreen: "web", autoPromote: "false"})
-	leaving.Annotate(harness.Keys{steps: "50%"})
-	for _, a := range []*app{routed, aborted, leaving} {
-		a.await(a.moveIs(workload.Inside), a.is(v1alpha1.RolloutPhaseHealthy))
-	}
-	for _, a := range []*app{routed, aborted} {
-		a.setImage("app:2")
-		a.await(a.is(v1alpha1.RolloutPhasePaused))
-	}
-	aborted.command(abort)
-	aborted.await(aborted.runs(map[string]int{"app:1": 2}))
-	for _, a := range []*app{moving, leaving} {
-		a.Patch(`{"spec":{"minReadySeconds":20}}`)
-	}
-	moving.await(moving.looks(status.CurrentStatus))
-	moving.Annotate(harness.Keys{steps: "50%"})
-	leaving.Annotate(harness.Keys{steps: ""})
-	moving.await(moving.moveIs(workload.Shrinking), leaving.moveIs(workload.Leaving))
-	previous.Kill()
-
-	unchanged := []func(){routed.startsOnly(nil), aborted.startsOnly(nil)} // The others were replacing their pods anyway.
-	serving := []func(){routed.keepsReady(4), aborted.keepsReady(2), moving.keepsReady(2), leaving.keepsReady(2)}
-	restart(t)
-	routed.await(routed.counts("5/4 0"), routed.is(v1alpha1.RolloutPhasePaused), routed.routes("web=75 web-canary=25"))
-	aborted.await(aborted.carried, aborted.is(v1alpha1.RolloutPhaseDegraded))
-	moving.await(moving.carried, moving.is(v1alpha1.RolloutPhaseHealthy), moving.runs(map[string]int{"app:1": 2}))
-	leaving.await(leaving.plain, leaving.looks(status.CurrentStatus))
-	for _, check := range unchanged {
-		check()
-	}
-	routed.command(promote)
-	routed.await(routed.is(v1alpha1.RolloutPhaseHealthy), routed.runs(map[string]int{"app:2": 4}), routed.carried)
-	for _, a := range []*app{routed, aborted} {
-		a.setImage("app:3")
-		a.await(a.is(v1alpha1.RolloutPhasePaused))
-		a.command(promote)
-	}
-	routed.await(routed.atRest, routed.pinnedToStable, routed.runs(map[string]int{"app:3": 4}), scaledByHPA(routed.Workload, routed.rollout))
-	aborted.await(aborted.atRest, aborted.pinnedToStable, aborted.runs(map[string]int{"app:3": 2}))
-	for _, check := range serving {
-		check()
-	}
 }
