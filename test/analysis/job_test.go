@@ -36,6 +36,7 @@ func TestJobsDecide(t *testing.T) {
 	s.create("AnalysisRun", "passes", `metrics: [{name: "Smoke test", count: 3, interval: 1s, `+job("true")+"}], measurementRetention: [{metricName: .*, limit: 1}]")
 	s.create("AnalysisRun", "fails", "metrics: [{name: m, "+job("exit 1")+"}]")
 	s.create("AnalysisRun", "no-image", "metrics: [{name: m, "+strings.Replace(job("true"), "shell", "does-not-exist", 1)+"}]")
+	s.create("AnalysisRun", "never-pulled", "metrics: [{name: m, "+strings.Replace(job("true"), "shell", "does-not-exist, imagePullPolicy: Never", 1)+"}]")
 	s.create("AnalysisRun", "stopped", "metrics: [{name: m, "+job("sleep 600")+"}]")
 	s.awaitJob("stopped")
 	s.patch("AnalysisRun", "stopped", `{"spec":{"terminate":true}}`)
@@ -43,6 +44,7 @@ func TestJobsDecide(t *testing.T) {
 	s.check(expect("successes", s.verdict("passes", successful).Status.MetricResults[0].Successful, 3))
 	s.verdict("fails", failed, "backoff limit")
 	s.verdict("no-image", inconclusive, `image "does-not-exist" cannot be pulled`)
+	s.verdict("never-pulled", inconclusive, "ErrImageNeverPull")
 	s.verdict("stopped", inconclusive, "stopped before Job")
 	s.awaitJobs(2) // The last that passed, and the one that failed.
 	s.check(cluster.Client.DeleteAllOf(t.Context(), &v1alpha1.AnalysisRun{}, client.InNamespace(s.namespace)))

@@ -103,7 +103,7 @@ func trimPod(pod *corev1.Pod) *stuckPod {
 		return nil
 	}
 	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if w := c.State.Waiting; w != nil && slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "InvalidImageName"}, w.Reason) {
+		if w := c.State.Waiting; w != nil && slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"}, w.Reason) {
 			return &stuckPod{
 				job:    types.NamespacedName{Namespace: pod.Namespace, Name: owner.Name},
 				detail: fmt.Sprintf("image %q cannot be pulled (%s)", c.Image, w.Reason),

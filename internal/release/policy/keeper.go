@@ -235,7 +235,7 @@ func (k *Keeper) probe(ctx context.Context) error {
 		err := k.Cluster.Client.Create(ctx, &appsv1.ReplicaSet{
 			ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(k.Cluster.Namespace, k.Install.Namespace), Name: k.name() + "-probe", Annotations: labels},
 			Spec: appsv1.ReplicaSetSpec{Replicas: new(int32), Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: corev1.PodTemplateSpec{
-				ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "probe", Image: "probe"}}},
+				ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: restrictedPod(),
 			}},
 		}, client.DryRunAll)
 		// The server names the policy only in its message.
@@ -246,4 +246,14 @@ func (k *Keeper) probe(ctx context.Context) error {
 		return errNotApplied
 	}
 	return err
+}
+
+// restrictedPod meets the strictest Pod Security level, so that the probe draws no warning in Evenkeel's own namespace.
+func restrictedPod() corev1.PodSpec {
+	return corev1.PodSpec{Containers: []corev1.Container{{Name: "probe", Image: "probe", SecurityContext: &corev1.SecurityContext{
+		RunAsNonRoot:             new(true),
+		AllowPrivilegeEscalation: new(false),
+		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+		SeccompProfile:           &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+	}}}}
 }
