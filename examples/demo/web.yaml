@@ -48,5 +48,5 @@ spec:
       provider:
         prometheus:
           query: |
-            sum(rate(http_requests_total{rollouts_pod_template_hash="{{args.canary-hash}}", code="500"}[4s]))
+            (sum(rate(http_requests_total{rollouts_pod_template_hash="{{args.canary-hash}}", code="500"}[4s])) or vector(0))
             / sum(rate(http_requests_total{rollouts_pod_template_hash="{{args.canary-hash}}"}[4s]))

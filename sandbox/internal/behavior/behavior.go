@@ -33,11 +33,20 @@ const (
 // Forever is the RunFor of a program that does not end by itself.
 const Forever = time.Duration(math.MaxInt64)
 
+// Program is how one container acts. Its times count from each of its starts.
+type Program struct {
+	ReadyAfter, RunFor time.Duration
+	ExitCode           int32
+}
+
 // Pod is how one pod acts. CPU is in cores and memory in bytes.
 type Pod struct {
-	Fail                          Failure
-	StartDelay, StopDelay, RunFor time.Duration
-	ExitCode                      int32
+	// Program is the first container's.
+	Program
+	Inits []Program
+	Fail  Failure
+	// StartDelay is the whole time to become ready, less that of init containers. Its first part, CreateDelay, passes before any container runs.
+	StartDelay, CreateDelay, StopDelay time.Duration
 
 	CPUPerRequest, IdleCPU, StartupCPU float64
 	StartupFor                         time.Duration
@@ -57,6 +66,8 @@ func OfPod(pod *corev1.Pod, startDelay time.Duration) (Pod, error) {
 			}
 		}
 	}
+	b.CreateDelay = min(startDelay, b.StartDelay)
+	b.ReadyAfter = b.StartDelay - b.CreateDelay
 	if b.Fail == Crash {
 		b.RunFor, b.ExitCode = 0, 1
 	}

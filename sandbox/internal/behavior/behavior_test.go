@@ -36,14 +36,16 @@ func TestOfPod(t *testing.T) {
 		{
 			name:   "probes and hooks",
 			pod:    `spec: {containers: [{readinessProbe: {initialDelaySeconds: 7}, lifecycle: {preStop: {exec: {command: [/bin/sleep, "5"]}}}}]}`,
-			change: func(b *Pod) { b.StartDelay, b.StopDelay = 7*time.Second, 5*time.Second },
+			change: func(b *Pod) { b.StartDelay, b.ReadyAfter, b.StopDelay = 7*time.Second, 6*time.Second, 5*time.Second },
 		},
 		{name: "a failing probe", pod: `spec: {containers: [{readinessProbe: {exec: {command: ["false"]}}}]}`, change: func(b *Pod) { b.Fail = Unready }},
 		{name: "a missing image", pod: `spec: {containers: [{image: "web:does-not-exist"}]}`, change: func(b *Pod) { b.Fail = Pull }},
 		{
-			name:   "annotations win",
-			pod:    `{metadata: {annotations: {~/startDelay: 2s, ~/errorRate: 25%, ~/memory: 1Gi}}, spec: {containers: [{readinessProbe: {initialDelaySeconds: 7}}]}}`,
-			change: func(b *Pod) { b.StartDelay, b.ErrorRate, b.Memory = 2*time.Second, 0.25, 1<<30 },
+			name: "annotations win",
+			pod:  `{metadata: {annotations: {~/startDelay: 2s, ~/errorRate: 25%, ~/memory: 1Gi}}, spec: {containers: [{readinessProbe: {initialDelaySeconds: 7}}]}}`,
+			change: func(b *Pod) {
+				b.StartDelay, b.ReadyAfter, b.ErrorRate, b.Memory = 2*time.Second, time.Second, 0.25, 1<<30
+			},
 		},
 		{name: "a bad value", pod: `metadata: {annotations: {~/errorRate: "20"}}`, fault: `errorRate: "20": want a share`, change: func(*Pod) {}},
 		{name: "a misspelt key", pod: `metadata: {annotations: {~/startdelay: 1s}}`, fault: "no such setting", change: func(*Pod) {}},

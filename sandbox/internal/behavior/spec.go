@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/kubernetes/pkg/util/parsers"
 )
 
 var (
@@ -22,8 +23,12 @@ func (b *Pod) imply(spec *corev1.PodSpec) {
 	if spec.RestartPolicy == corev1.RestartPolicyNever || spec.RestartPolicy == corev1.RestartPolicyOnFailure {
 		b.RunFor = time.Second
 	}
+	for _, c := range spec.InitContainers {
+		s := readScript(slices.Concat(c.Command, c.Args))
+		b.Inits = append(b.Inits, Program{RunFor: s.takes, ExitCode: s.exitCode})
+	}
 	for i, c := range spec.Containers {
-		if missingImage.MatchString(c.Image) {
+		if missingImage.MatchString(c.Image) || c.Image != "" && !IsImageName(c.Image) {
 			b.Fail = Pull
 		}
 		for _, probe := range []*corev1.Probe{c.StartupProbe, c.ReadinessProbe} {
@@ -43,6 +48,12 @@ func (b *Pod) imply(spec *corev1.PodSpec) {
 			b.RunFor, b.ExitCode = s.takes, s.exitCode
 		}
 	}
+}
+
+// IsImageName reports whether a kubelet can read this as the name of an image.
+func IsImageName(image string) bool {
+	_, _, _, err := parsers.ParseImageName(image)
+	return err == nil
 }
 
 func hookTime(hook *corev1.LifecycleHandler) time.Duration {

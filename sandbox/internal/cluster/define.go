@@ -101,7 +101,7 @@ func (s *sandbox) apiServerArgs() []string {
 		"--max-mutating-requests-inflight=1000",
 	}
 	if s.opts.RealNode.IsValid() {
-		return append(args, "--kubelet-preferred-address-types=InternalIP", "--allow-privileged")
+		return append(args, "--kubelet-preferred-address-types=InternalIP")
 	}
 	return append(args, "--endpoint-reconciler-type=none") // Endpoints refuse a loopback address.
 }

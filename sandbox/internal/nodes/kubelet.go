@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,8 +39,10 @@ type running struct {
 	uid             types.UID
 	ip              string
 	began, stopping time.Time
-	warned          string
-	server          podServer
+	// configured is set once the pod's Secrets and ConfigMaps have all been found.
+	configured bool
+	warned     string
+	server     podServer
 }
 
 // sync moves one pod on, and returns when it next changes by itself.
@@ -70,8 +73,19 @@ func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) (time.Time, e
 	case finished(pod):
 		return time.Time{}, nil
 	}
+	if !r.configured {
+		blocked, err := k.awaitConfig(ctx, pod)
+		if err != nil {
+			return time.Time{}, err
+		}
+		if blocked != nil {
+			r.began = now
+			return now.Add(firstBackOff), k.report(ctx, pod, statusOf(pod, *blocked, r.ip, r.began, now))
+		}
+		r.configured = true
+	}
 	l := lifeAt(pod, b, r.began, now)
-	if k.ServePods && l.ready {
+	if k.ServePods && l.first.ready {
 		if err := r.server.start(pod, r.ip, b.ErrorRate); err != nil {
 			return time.Time{}, err
 		}
@@ -113,10 +127,13 @@ func (k *kubelet) stop(ctx context.Context, pod *corev1.Pod, r *running, b behav
 		return ends, nil
 	}
 	r.server.stop()
-	// A pod that a finalizer keeps, such as a Job's, must be seen to have ended.
-	if len(pod.Finalizers) > 0 && !finished(pod) {
-		const terminatedBySignal = 143
-		return time.Time{}, k.report(ctx, pod, statusOf(pod, ended(terminatedBySignal, r.began, now), r.ip, r.began, now))
+	// A pod is seen to have ended before it goes. A server stops cleanly, and any other program is cut short.
+	if !finished(pod) {
+		exitCode := int32(128 + syscall.SIGTERM)
+		if pod.Status.Phase == corev1.PodRunning && b.RunFor == behavior.Forever {
+			exitCode = 0
+		}
+		return time.Time{}, k.report(ctx, pod, statusOf(pod, lifeAt(pod, b, r.began, now).ended(exitCode, r.began, now), r.ip, r.began, now))
 	}
 	if grace == 0 {
 		return time.Time{}, nil
@@ -144,7 +161,7 @@ func (k *kubelet) admit(name cache.ObjectName, pod *corev1.Pod, now time.Time) (
 		return r, nil
 	}
 	k.forget(name)
-	r = &running{uid: pod.UID, ip: pod.Status.PodIP, began: now}
+	r = &running{uid: pod.UID, ip: pod.Status.PodIP, began: now, configured: pod.Status.Phase != corev1.PodPending}
 	if pod.Status.StartTime != nil {
 		r.began = pod.Status.StartTime.Time
 	}

@@ -14,48 +14,54 @@ import (
 
 var began = time.Unix(1_800_000_000, 0)
 
-// story follows a pod through its first five changes, waking only when it asks.
-func story(policy corev1.RestartPolicy, b behavior.Pod) []string {
-	pod := &corev1.Pod{Spec: corev1.PodSpec{RestartPolicy: policy, Containers: []corev1.Container{{}}}}
+// story follows a pod through its first changes, waking only when it asks.
+func story(policy corev1.RestartPolicy, b behavior.Pod, changes int) []string {
+	pod := &corev1.Pod{Spec: corev1.PodSpec{RestartPolicy: policy, Containers: []corev1.Container{{Image: "app"}}}}
 	var lines []string
-	for now := began; !now.IsZero() && len(lines) < 5; {
+	for now := began; !now.IsZero() && len(lines) < changes; {
 		l := lifeAt(pod, b, began, now)
 		state := "running"
-		switch {
-		case l.ready:
+		switch c := l.first; {
+		case c.ready:
 			state = "ready"
-		case l.state.Waiting != nil:
-			state = l.state.Waiting.Reason
-		case l.state.Terminated != nil:
-			state = fmt.Sprint("exit ", l.state.Terminated.ExitCode)
+		case c.state.Waiting != nil:
+			state = c.state.Waiting.Reason
+		case c.state.Terminated != nil:
+			state = fmt.Sprint("exit ", c.state.Terminated.ExitCode)
 		}
-		lines = append(lines, fmt.Sprintf("%s %s %s x%d", now.Sub(began), l.phase, state, l.restarts))
+		lines = append(lines, fmt.Sprintf("%s %s %s x%d", now.Sub(began), l.phase, state, l.first.restarts))
 		now = l.next
 	}
 	return lines
 }
 
+// The order of states is checked against a real kubelet's in test/harness/podstory. This checks their times.
 func TestLife(t *testing.T) {
+	server := behavior.Program{ReadyAfter: time.Second, RunFor: behavior.Forever}
 	for _, test := range []struct {
 		name   string
 		policy corev1.RestartPolicy
 		acts   behavior.Pod
 		want   []string
 	}{
-		{"server", corev1.RestartPolicyAlways, behavior.Pod{StartDelay: time.Second, RunFor: behavior.Forever},
-			[]string{"0s Running running x0", "1s Running ready x0"}},
-		{"never ready", corev1.RestartPolicyAlways, behavior.Pod{Fail: behavior.Unready, RunFor: behavior.Forever},
-			[]string{"0s Running running x0"}},
-		{"missing image", corev1.RestartPolicyAlways, behavior.Pod{Fail: behavior.Pull},
-			[]string{"0s Pending ErrImagePull x0", "1s Pending ImagePullBackOff x0"}},
-		{"crash loop", corev1.RestartPolicyAlways, behavior.Pod{Fail: behavior.Crash, ExitCode: 1},
-			[]string{"0s Running running x0", "200ms Running CrashLoopBackOff x0", "1.2s Running running x1", "1.4s Running CrashLoopBackOff x1", "3.4s Running running x2"}},
-		{"job", corev1.RestartPolicyOnFailure, behavior.Pod{RunFor: 2 * time.Second},
+		{"server", corev1.RestartPolicyAlways, behavior.Pod{CreateDelay: time.Second, Program: server},
+			[]string{"0s Pending ContainerCreating x0", "1s Running running x0", "2s Running ready x0"}},
+		{"never ready", corev1.RestartPolicyAlways, behavior.Pod{Fail: behavior.Unready, Program: server},
+			[]string{"0s Running running x0", "1s Running running x0"}},
+		{"missing image", corev1.RestartPolicyAlways, behavior.Pod{Fail: behavior.Pull}, []string{
+			"0s Pending ErrImagePull x0", "1s Pending ImagePullBackOff x0", "2s Pending ErrImagePull x0", "3s Pending ImagePullBackOff x0",
+			"5s Pending ErrImagePull x0", "6s Pending ImagePullBackOff x0",
+		}},
+		{"crash loop", corev1.RestartPolicyAlways, behavior.Pod{Fail: behavior.Crash, Program: behavior.Program{ExitCode: 1}}, []string{
+			"0s Running running x0", "200ms Running exit 1 x0", "400ms Running running x1", "600ms Running exit 1 x1",
+			"800ms Running CrashLoopBackOff x1", "1.8s Running running x2",
+		}},
+		{"job", corev1.RestartPolicyOnFailure, behavior.Pod{Program: behavior.Program{RunFor: 2 * time.Second}},
 			[]string{"0s Running ready x0", "2s Succeeded exit 0 x0"}},
-		{"failing job", corev1.RestartPolicyNever, behavior.Pod{RunFor: time.Second, ExitCode: 3},
+		{"failing job", corev1.RestartPolicyNever, behavior.Pod{Program: behavior.Program{RunFor: time.Second, ExitCode: 3}},
 			[]string{"0s Running ready x0", "1s Failed exit 3 x0"}},
 	} {
-		if diff := cmp.Diff(test.want, story(test.policy, test.acts)); diff != "" {
+		if diff := cmp.Diff(test.want, story(test.policy, test.acts, 6)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", test.name, diff)
 		}
 	}
@@ -64,9 +70,9 @@ func TestLife(t *testing.T) {
 func TestReadinessGate(t *testing.T) {
 	pod := &corev1.Pod{Spec: corev1.PodSpec{ReadinessGates: []corev1.PodReadinessGate{{ConditionType: "registered"}}}}
 	report := func(after time.Duration) corev1.PodStatus {
-		return statusOf(pod, life{phase: corev1.PodRunning, ready: true}, "10.244.0.1", began, began.Add(after))
+		return statusOf(pod, life{phase: corev1.PodRunning, first: container{ready: true}}, "10.244.0.1", began, began.Add(after))
 	}
-	const ready = 2 // Its place among the conditions.
+	const ready = 3 // Its place among the conditions.
 	if pod.Status = report(0); pod.Status.Conditions[ready].Reason != "ReadinessGatesNotReady" {
 		t.Errorf("with a closed gate: %v", pod.Status.Conditions)
 	}

@@ -88,7 +88,9 @@ func readings(namespace string, p load.Picture) []reading {
 			continue
 		}
 		add("http_requests_total", counter, f.Rate-f.Failed, f.Pod, "service", f.Service, "code", "200")
-		add("http_requests_total", counter, f.Failed, f.Pod, "service", f.Service, "code", "500")
+		if f.Failed > 0 { // A real application has no series for errors until it has made one.
+			add("http_requests_total", counter, f.Failed, f.Pod, "service", f.Service, "code", "500")
+		}
 	}
 	for _, u := range p.Usage {
 		add("container_cpu_usage_seconds_total", counter, u.CPU, u.Pod, "container", u.Container)
