@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -48,6 +49,14 @@ func (helm) install(t *testing.T, s *stage) harness.Install {
 func (helm) upgrade(t *testing.T, s *stage) harness.Install {
 	return harness.Install{Apply: func(release deploy.Release) error {
 		folder := folderFor(t, s.to, release)
+		// Many users pass --reuse-values, which leaves every value unset that the old chart did not have.
+		rendered, err := s.shell(folder, "helm upgrade evenkeel deploy/evenkeel --namespace evenkeel-system --reuse-values --dry-run=server")
+		if err != nil {
+			return err
+		}
+		if !strings.Contains(rendered, "--unapproved=refuse") {
+			return errors.New("with --reuse-values, the chart has no uninstall hook with its default")
+		}
 		if _, err := s.shell(folder, fromManual(t, "helm upgrade")); err != nil {
 			return err
 		}

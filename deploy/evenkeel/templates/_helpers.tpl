@@ -43,6 +43,14 @@ labels:
 {{- if and .Values.rollouts.mode (ne (printf "%v" .Values.rollouts.mode) "off") }}true{{ end }}
 {{- end }}
 
+{{/*
+Empty when uninstalling hands nothing back. "helm upgrade --reuse-values" from a chart
+that had no handBack leaves it unset, which counts as its defaults.
+*/}}
+{{- define "evenkeel.handsBack" -}}
+{{- if or (not .Values.handBack) .Values.handBack.enabled }}true{{ end }}
+{{- end }}
+
 {{- define "evenkeel.subjects" -}}
 subjects:
   - kind: ServiceAccount

@@ -79,7 +79,7 @@ rules:
     resources: [services]
     resourceNames: [{{ $name }}]
     verbs: [get]
-  {{- if .Values.handBack.enabled }}
+  {{- if include "evenkeel.handsBack" . }}
   # The uninstall hook finds the controller, and stops it.
   - {apiGroups: [apps], resources: [deployments], verbs: [list]}
   - {apiGroups: [apps], resources: [deployments/scale], resourceNames: [{{ $name }}], verbs: [patch]}

@@ -1,5 +1,5 @@
 {{- /* Only Helm renders this folder: kubectl would run the Job at once. */}}
-{{- if .Values.handBack.enabled }}
+{{- if include "evenkeel.handsBack" . }}
 {{- $name := include "evenkeel.name" . }}
 apiVersion: batch/v1
 kind: Job
@@ -26,6 +26,6 @@ spec:
             - --name={{ $name }}
             - --namespace={{ .Release.Namespace }}
             - --stop-controller
-            - --unapproved={{ .Values.handBack.unapproved }}
+            - --unapproved={{ (.Values.handBack).unapproved | default "refuse" }}
             - --timeout=4m
 {{- end }}

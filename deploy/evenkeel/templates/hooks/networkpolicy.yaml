@@ -3,7 +3,7 @@ The hook's pod lacks the controller's labels, or the Service would send to it. S
 to reach the API server from a namespace that denies by default. The policy is no hook: it is there before the pod.
 */}}
 {{- with .Values.networkPolicy }}
-{{- if and .enabled $.Values.handBack.enabled }}
+{{- if and .enabled (include "evenkeel.handsBack" $) }}
 {{- $job := printf "%s-hand-back" (include "evenkeel.name" $) }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
