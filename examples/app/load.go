@@ -4,8 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"log"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,7 +14,7 @@ import (
 
 const reportEvery = 10 * time.Second
 
-// load sends requests at a steady rate until ctx ends, and logs how many got each answer.
+// load sends requests at a steady rate until ctx ends, and prints how many got each answer.
 func load(ctx context.Context, url, perSecond string) error {
 	rate, err := strconv.Atoi(perSecond)
 	if err != nil || rate < 1 || rate > 1000 {
@@ -30,12 +31,21 @@ func load(ctx context.Context, url, perSecond string) error {
 		case answer := <-answers:
 			counts[answer]++
 		case <-report:
-			log.Println(counts)
+			fmt.Println(summary(counts))
 			clear(counts)
 		case <-ctx.Done():
 			return nil
 		}
 	}
+}
+
+// summary reads like "version 1: 76, version 2: 24".
+func summary(counts map[string]int) string {
+	var parts []string
+	for _, answer := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%s: %d", answer, counts[answer]))
+	}
+	return strings.Join(parts, ", ")
 }
 
 func ask(client *http.Client, url string) string {
