@@ -55,9 +55,17 @@ type World struct {
 
 // Memory is what one plan leaves for the next and status has no field for. It may be lost at any time.
 type Memory struct {
-	// CostRatio is the figure that the CostAcceptable condition gives, or zero.
-	CostRatio float64
-	Marks     Marks
+	Cost  ReportedCost
+	Marks Marks
+}
+
+// ReportedCost is the figure that the CostAcceptable condition gives, and how the readings have compared with it since.
+type ReportedCost struct {
+	// Ratio is zero if it is not known.
+	Ratio float64
+	// Every reading from DriftedAt on has been far from Ratio, on the side that Above says. It is zero if the last was near.
+	DriftedAt time.Time
+	Above     bool
 }
 
 // Marks are the best pod counts that a release has reached in its present step.

@@ -73,17 +73,32 @@ func (d draft) takeUpCost() {
 	}
 }
 
-// reportCost writes the condition if its reason has changed or the ratio has drifted. After a restart
-// the recorded ratio is not known, and the first that is measured takes its place.
+// reportCost writes the condition if its reason has changed, or if the ratio has drifted and stayed away for Grace.
+// Readings of real pods scatter widely, as requests reach them at random, so a single one is no news.
 func (d draft) reportCost(status corev1.ConditionStatus, reason, message string, ratio float64) {
 	if d.Conditions().Get(model.ConditionCost).Reason == reason {
-		if d.CostRatio = cmp.Or(d.CostRatio, ratio); math.Abs(ratio-d.CostRatio) <= costDrift*d.CostRatio {
+		cost := d.facts.Cost
+		d.ReportedCost = afterReading(d.ReportedCost, ratio, cost.At)
+		if since := d.ReportedCost.DriftedAt; since.IsZero() || cost.At.Sub(since) < cost.Grace {
 			return
 		}
 	}
-	d.Status.Conditions, d.CostRatio = d.Conditions().Rewritten(d.facts.Now, model.ConditionCost, status, reason, message), ratio
+	d.Status.Conditions = d.Conditions().Rewritten(d.facts.Now, model.ConditionCost, status, reason, message)
+	d.ReportedCost = model.ReportedCost{Ratio: ratio}
 	warning := reason == model.ReasonCostOverLimit || reason == model.ReasonNoMetrics
 	d.tell(event.Event{Reason: event.Reason(reason), Message: message, Warning: warning})
+}
+
+// afterReading compares one more reading with the reported figure. After a restart that figure is not known, and the reading takes its place.
+func afterReading(reported model.ReportedCost, ratio float64, at time.Time) model.ReportedCost {
+	figure := cmp.Or(reported.Ratio, ratio)
+	if math.Abs(ratio-figure) <= costDrift*figure {
+		return model.ReportedCost{Ratio: figure}
+	}
+	if above := ratio > figure; reported.DriftedAt.IsZero() || above != reported.Above {
+		return model.ReportedCost{Ratio: figure, DriftedAt: at, Above: above}
+	}
+	return reported
 }
 
 // costGate is the gate of maxCostRatio. It applies only while both revisions have traffic.

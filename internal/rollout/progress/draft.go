@@ -51,7 +51,7 @@ func (d draft) reset() {
 	d.setIndex(0)
 	d.clearGates()
 	s.Abort, s.AbortedAt, s.Canary.StepPluginStatuses = false, nil, nil
-	s.Conditions, d.CostRatio = d.Conditions().Without(model.ConditionCost), 0
+	s.Conditions, d.ReportedCost = d.Conditions().Without(model.ConditionCost), model.ReportedCost{}
 	for _, kind := range model.RunKinds {
 		d.setRun(kind, nil)
 	}

@@ -52,8 +52,8 @@ type Facts struct {
 	// Crash says why a pod of Next will not come up, if that is plain.
 	Crash string
 	Cost  Cost
-	// CostRatio is the figure that the recorded CostAcceptable condition gives, or zero if that is not known.
-	CostRatio float64
+	// ReportedCost is about the recorded CostAcceptable condition.
+	ReportedCost model.ReportedCost
 }
 
 // Rollback describes a return to an earlier revision.
@@ -83,8 +83,8 @@ type Release struct {
 	AbortCause string
 	// Unverified is true when it has just been promoted without passing its gates.
 	Unverified bool
-	// CostRatio is the figure that the CostAcceptable condition of Status gives.
-	CostRatio float64
+	// ReportedCost is about the CostAcceptable condition of Status.
+	ReportedCost model.ReportedCost
 
 	facts *Facts
 	// newTemplate is true when the release has just begun because the pod template changed.
@@ -95,7 +95,7 @@ type Release struct {
 
 // Recorded returns the release as status has it, with nothing decided yet.
 func Recorded(facts Facts) *Release {
-	return &Release{Status: *facts.Spec.Recorded(), CostRatio: facts.CostRatio, facts: &facts}
+	return &Release{Status: *facts.Spec.Recorded(), ReportedCost: facts.ReportedCost, facts: &facts}
 }
 
 // Updating is true until the newest revision is promoted.

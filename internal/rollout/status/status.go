@@ -71,7 +71,7 @@ func Build(in Input) Report {
 	s.Duration = c.duration()
 	report := Report{
 		Status: s, Change: change(in.Spec.Recorded(), &s), Events: slices.Concat(in.Release.Events, events),
-		Memory: model.Memory{CostRatio: in.Release.CostRatio, Marks: progressing.marks}, Wait: c.wait(),
+		Memory: model.Memory{Cost: in.Release.ReportedCost, Marks: progressing.marks}, Wait: c.wait(),
 	}
 	if wake := in.Pending.AndWake(in.Shown.Wake).AndWake(progressing.deadline).Wake; !wake.IsZero() {
 		report.Wake = wake.Sub(in.World.Now)
