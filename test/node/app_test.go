@@ -42,22 +42,19 @@ func newApp(t *testing.T) *app {
 	return a
 }
 
-// deploy starts version 1 behind the Service web. env is as for kubectl set env.
-func deploy(t *testing.T, replicas int, keys harness.Keys, env ...string) *app {
+// deploy starts version 1 behind the Service web.
+func deploy(t *testing.T, replicas int, keys harness.Keys) *app {
 	t.Helper()
 	a := newApp(t)
 	a.addService("web")
-	a.deploy(replicas, keys, env...)
+	a.deploy(replicas, keys)
 	return a
 }
 
-func (a *app) deploy(replicas int, keys harness.Keys, env ...string) {
+func (a *app) deploy(replicas int, keys harness.Keys) {
 	a.t.Helper()
-	variables := []corev1.EnvVar{{Name: "VERSION", Value: "1"}}
-	for _, variable := range env {
-		name, value, _ := strings.Cut(variable, "=")
-		variables = append(variables, corev1.EnvVar{Name: name, Value: value})
-	}
+	annotations, err := json.Marshal(keys)
+	must(a.t, err)
 	cluster.Apply(a.t, a.Namespace, fmt.Sprintf(`
 apiVersion: apps/v1
 kind: Deployment
@@ -73,18 +70,12 @@ spec:
         - name: app
           image: app:1
           imagePullPolicy: Never
-          env: %s
+          env: [{name: VERSION, value: "1"}]
           ports: [{name: http, containerPort: 8080}]
           resources: {requests: {cpu: 100m}}
           readinessProbe: {httpGet: {path: /ready, port: http}, timeoutSeconds: 5}
-`, a.encode(keys), replicas, a.encode(variables)))
+`, annotations, replicas))
 	a.run("evenkeel wait deployment/web")
-}
-
-func (a *app) encode(value any) []byte {
-	encoded, err := json.Marshal(value)
-	must(a.t, err)
-	return encoded
 }
 
 func (a *app) addService(name string) {

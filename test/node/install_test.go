@@ -40,9 +40,9 @@ func needPrometheus(t *testing.T) {
 	}
 }
 
-func helm(t *testing.T, command string) string {
+func helm(t *testing.T, command string) {
 	t.Helper()
-	return run(t, "helm "+command+" --namespace "+ownNamespace+" --wait --timeout 8m")
+	run(t, "helm "+command+" --namespace "+ownNamespace+" --wait --timeout 8m")
 }
 
 func evenkeelLogs(t *testing.T) string {
