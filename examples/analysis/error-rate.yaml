@@ -1,4 +1,4 @@
-# Fails a revision that answers more than 1% of its requests with a server error.
+# Fails a revision that answers 1% or more of its requests with a server error.
 # It names no address, so it asks the Prometheus that Evenkeel was installed with.
 apiVersion: argoproj.io/v1alpha1
 kind: AnalysisTemplate

@@ -1,4 +1,4 @@
-# Fails a revision whose slowest tenth of requests take longer than half a second.
+# Fails a revision whose slowest tenth of requests take half a second or more.
 # It names no address, so it asks the Prometheus that Evenkeel was installed with.
 apiVersion: argoproj.io/v1alpha1
 kind: AnalysisTemplate

@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"slices"
+	"strings"
 
 	"evenkeel.dev/evenkeel/tools/internal/checkout"
 	"evenkeel.dev/evenkeel/tools/internal/registry"
@@ -28,6 +29,8 @@ func main() {
 	flag.StringVar(&o.github, "github", "", "OWNER/NAME of the repository that gets a GitHub release")
 	flag.Parse()
 	log.SetFlags(0)
+	// The workflow passes the name of its repository, which may have capitals.
+	o.registry.Prefix = strings.ToLower(o.registry.Prefix)
 	plan, err := o.check(flag.Args())
 	if err != nil {
 		log.Fatalf("%v\nNothing was built or published.", err)

@@ -78,12 +78,20 @@ spec:
             - {name: metrics, containerPort: 8080}
             - {name: health, containerPort: 8081}
             - {name: https, containerPort: {{ int .Values.serving.port }}}
+          # On a busy node a replica is slow to start and to answer. A restart, or taking it out of the Service, only makes that worse.
+          startupProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 2
+            timeoutSeconds: 5
+            failureThreshold: 150
           livenessProbe:
             httpGet: {path: /healthz, port: health}
+            timeoutSeconds: 10
             failureThreshold: 6
           readinessProbe:
             httpGet: {path: /readyz, port: health}
             periodSeconds: 5
+            timeoutSeconds: 5
           lifecycle:
             # The API server keeps sending to a pod for a moment after it is told to stop.
             preStop:

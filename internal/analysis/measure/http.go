@@ -114,7 +114,7 @@ func (a *attempt) prometheusClient(spec, shown *v1alpha1.PrometheusMetric) (*pro
 	}
 	address := cmp.Or(spec.Address, a.options.PrometheusAddress)
 	if address == "" {
-		return nil, errors.New("address: must be set, because the controller has no default Prometheus")
+		return nil, errors.New("address: must be set, because the controller has no default Prometheus; give one here, or set the chart value prometheus.url")
 	}
 	a.hideURL(address, cmp.Or(shown.Address, address))
 	a.hideURL(spec.Authentication.OAuth2.TokenURL, shown.Authentication.OAuth2.TokenURL)

@@ -41,8 +41,10 @@ func (r Repository) String() string { return r.written }
 
 // repository names a repository under the prefix. It does not ask the registry.
 func (r Registry) repository(path string) (Repository, error) {
-	// Registries take only lower case, and the name of an owner on GitHub may have capitals.
-	written := strings.ToLower(strings.TrimSuffix(r.Prefix, "/")) + "/" + path
+	if lower := strings.ToLower(r.Prefix); lower != r.Prefix {
+		return Repository{}, fmt.Errorf("REGISTRY %q: the name of an image has no capitals; write %s", r.Prefix, lower)
+	}
+	written := strings.TrimSuffix(r.Prefix, "/") + "/" + path
 	var options []name.Option
 	if r.PlainHTTP {
 		options = append(options, name.Insecure)

@@ -4,7 +4,8 @@ import "testing"
 
 func TestRepositoryNames(t *testing.T) {
 	for prefix, want := range map[string]string{
-		"registry.test/Some-Owner/Fork": "https registry.test/some-owner/fork/evenkeel",
+		"registry.test/some-owner/fork": "https registry.test/some-owner/fork/evenkeel",
+		"registry.test/Team":            "",
 		"docker.io/ada":                 "https docker.io/ada/evenkeel",
 		"localhost:5000/":               "http localhost:5000/evenkeel",
 		"10.0.0.1:5000":                 "http 10.0.0.1:5000/evenkeel",
