@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"evenkeel.dev/evenkeel/test/harness"
@@ -96,7 +95,7 @@ func isSettled(ctx context.Context, former string) error {
 	}
 	var ready []string
 	for _, pod := range pods.Items {
-		if pod.DeletionTimestamp == nil && isReady(&pod) {
+		if harness.PodReady(&pod) {
 			ready = append(ready, pod.Name)
 		}
 	}
@@ -105,12 +104,6 @@ func isSettled(ctx context.Context, former string) error {
 		err = fmt.Errorf("of %d pods, %v are ready, and %q leads", len(pods.Items), ready, holder.identity)
 	}
 	return err
-}
-
-func isReady(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
 }
 
 // killInGuest sends SIGKILL to the process of one of Evenkeel's pods, as the kernel does when memory runs out.

@@ -116,7 +116,7 @@ func (a *app) runs(want map[string]int) func() error {
 		for i := range pods.Items {
 			pod := &pods.Items[i]
 			name := pod.Spec.Containers[0].Image
-			if !ready(pod) {
+			if !harness.PodReady(pod) {
 				name += " (not ready)"
 			}
 			got[name]++
@@ -165,16 +165,8 @@ func (a *app) looks(want status.Status) func() error {
 	}
 }
 
-// counts checks the Deployment's status, given as kubectl get shows it: "READY/REPLICAS UP-TO-DATE".
 func (a *app) counts(want string) func() error {
-	return func() error {
-		d := a.deployment()
-		got := fmt.Sprintf("%d/%d %d", d.Status.ReadyReplicas, *d.Spec.Replicas, d.Status.UpdatedReplicas)
-		if got != want || d.Status.ObservedGeneration != d.Generation {
-			return fmt.Errorf("the Deployment shows %q for generation %d of %d, want %q", got, d.Status.ObservedGeneration, d.Generation, want)
-		}
-		return nil
-	}
+	return func() error { return harness.CheckCounts(a.deployment(), want) }
 }
 
 // labelled checks that each pod has the label that users' queries go by.

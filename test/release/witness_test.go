@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"evenkeel.dev/evenkeel/test/harness"
 )
 
 // testimony is what held after every change to an app's pods and to its Service.
@@ -84,19 +86,13 @@ func replay(firstPods []corev1.Pod, services []corev1.Service, events []watch.Ev
 		}
 		selected := 0
 		for _, pod := range pods {
-			if ready(pod) && labels.SelectorFromSet(selector).Matches(labels.Set(pod.Labels)) {
+			if harness.PodReady(pod) && labels.SelectorFromSet(selector).Matches(labels.Set(pod.Labels)) {
 				selected++
 			}
 		}
 		seen.leastReady, seen.mostPods = min(seen.leastReady, selected), max(seen.mostPods, len(pods))
 	}
 	return seen
-}
-
-func ready(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
 }
 
 // keepsReady fails the test if the Service selects fewer ready pods than this before the returned function is called.

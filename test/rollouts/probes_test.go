@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/test/harness"
 )
 
 // moment is long enough for the controller to do something that it should not.
@@ -54,15 +55,9 @@ func (a *app) largestCanary() func() int32 {
 	return most.Load
 }
 
-func isReady(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
-}
-
 func (a *app) readyPods() int {
 	a.Helper()
-	return len(slices.DeleteFunc(a.pods(), func(pod corev1.Pod) bool { return !isReady(&pod) }))
+	return len(slices.DeleteFunc(a.pods(), func(pod corev1.Pod) bool { return !harness.PodReady(&pod) }))
 }
 
 // fewestReady follows the namespace's ready pods. The result is the fewest that there have been since this call.
@@ -75,13 +70,13 @@ func (a *app) fewestReady() func() int32 {
 	}
 	listed := list(a, &corev1.PodList{})
 	for _, pod := range listed.Items {
-		ready[pod.Name] = isReady(&pod)
+		ready[pod.Name] = harness.PodReady(&pod)
 	}
 	var fewest atomic.Int32
 	fewest.Store(count())
 	a.follow(listed, func(change watch.Event) {
 		if pod, is := change.Object.(*corev1.Pod); is {
-			ready[pod.Name] = change.Type != watch.Deleted && isReady(pod)
+			ready[pod.Name] = change.Type != watch.Deleted && harness.PodReady(pod)
 			fewest.Store(min(fewest.Load(), count()))
 		}
 	})

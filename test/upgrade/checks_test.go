@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -17,6 +16,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/traffic"
+	"evenkeel.dev/evenkeel/test/harness"
 )
 
 const (
@@ -35,7 +35,7 @@ func (a *app) runs(want pods) func() error {
 		}
 		got := pods{}
 		for _, pod := range list.Items {
-			if ready(&pod) {
+			if harness.PodReady(&pod) {
 				got[imageOf(&pod)]++
 			} else if pod.Status.Phase != corev1.PodSucceeded {
 				got[imageOf(&pod)+" (not ready)"]++
@@ -49,12 +49,6 @@ func (a *app) runs(want pods) func() error {
 }
 
 func imageOf(pod *corev1.Pod) string { return pod.Spec.Containers[0].Image }
-
-func ready(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
-}
 
 // is checks the Rollout's phase, and that it has seen the present spec and the present Deployment.
 func (a *app) is(phase v1alpha1.RolloutPhase) func() error {
@@ -148,16 +142,8 @@ func (a *app) ownsItsPods() error {
 	return err
 }
 
-// counts checks the Deployment's status, given as kubectl get shows it: "READY/REPLICAS UP-TO-DATE".
 func (a *app) counts(want string) func() error {
-	return func() error {
-		d := a.deployment()
-		got := fmt.Sprintf("%d/%d %d", d.Status.ReadyReplicas, *d.Spec.Replicas, d.Status.UpdatedReplicas)
-		if got != want || d.Status.ObservedGeneration != d.Generation {
-			return fmt.Errorf("the Deployment shows %q for generation %d of %d, want %q", got, d.Status.ObservedGeneration, d.Generation, want)
-		}
-		return nil
-	}
+	return func() error { return harness.CheckCounts(a.deployment(), want) }
 }
 
 // rolledOut checks that Flux and Helm 4 would take the Deployment for done.

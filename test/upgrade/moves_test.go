@@ -75,7 +75,7 @@ func (a *app) openGates() error {
 	var list corev1.PodList
 	err := a.list(&list)
 	for _, pod := range list.Items {
-		if !ready(&pod) {
+		if !harness.PodReady(&pod) {
 			err = errors.Join(err, client.IgnoreNotFound(a.stage.Client.Status().Patch(a.t.Context(), &pod, open)))
 		}
 	}

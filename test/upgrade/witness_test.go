@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/test/harness"
 )
 
 // quietTime is how long the new leader is watched for changes that it should not make.
@@ -187,7 +188,7 @@ func (r *replayer) note(event watch.Event) {
 
 func (r *replayer) serving() (count int) {
 	for _, pod := range r.live {
-		if ready(pod) && selects(r.selector, pod) {
+		if harness.PodReady(pod) && selects(r.selector, pod) {
 			count++
 		}
 	}
