@@ -3,7 +3,6 @@ package rollout
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -65,14 +64,11 @@ func (p *pass) adopt(ctx context.Context, rs *model.ReplicaSet) error {
 	if owner.UID != p.world.Rollout.UID || owner.DeletionTimestamp != nil {
 		return errOutdated
 	}
-	live, err := p.sets().get(ctx, rs.Name)
-	if err != nil {
-		return err
-	}
-	if metav1.GetControllerOf(live) != nil {
-		p.replicaSets.Observe(live)
-		return nil
-	}
-	owners := append(slices.Clip(live.OwnerReferences), p.ownerReference())
-	return p.sets().patch(ctx, rs, fields{"resourceVersion": live.ResourceVersion, "ownerReferences": owners}, nil)
+	return p.sets().edit(ctx, rs, func(live *appsv1.ReplicaSet) (metadata, spec fields, err error) {
+		if metav1.GetControllerOf(live) != nil {
+			p.replicaSets.Observe(live)
+			return nil, nil, nil
+		}
+		return fields{"ownerReferences": append(live.OwnerReferences, p.ownerReference())}, nil, nil
+	})
 }

@@ -55,8 +55,8 @@ func (p *pass) confirmLastWrite(ctx context.Context) (err error) {
 // Without an answer the plan stands: it may be a rescue.
 func (p *pass) anyAvailable(ctx context.Context, unavailable []*model.ReplicaSet) bool {
 	return slices.ContainsFunc(unavailable, func(rs *model.ReplicaSet) bool {
-		_, err := p.sets().confirmUnavailable(ctx, rs)
-		return errors.Is(err, errStalePlan)
+		live, err := p.sets().get(ctx, rs.Name)
+		return err == nil && errors.Is(p.sets().confirmUnavailable(rs, live), errStalePlan)
 	})
 }
 

@@ -111,18 +111,15 @@ func (c deploymentClient) takeUp(ctx context.Context, a task.TakeUp) error {
 		annotated = labels.Merge(live.Annotations, annotated)
 	}
 	metadata := fields{"labels": labelled, "annotations": annotated}
-	if uid := c.planned.Deployment.UID; rs.Owner != uid {
-		live, err := c.sets.get(ctx, rs.Name)
-		if err != nil {
-			return err
-		}
-		owner := c.blank()
-		owner.UID = uid
-		others := slices.DeleteFunc(live.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == rs.Owner || o.UID == uid })
-		metadata["resourceVersion"] = live.ResourceVersion
-		metadata["ownerReferences"] = append(others, *metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind("Deployment")))
+	owner := c.blank()
+	if owner.UID = c.planned.Deployment.UID; rs.Owner == owner.UID {
+		return c.sets.patch(ctx, rs, metadata, nil)
 	}
-	return c.sets.patch(ctx, rs, metadata, nil)
+	return c.sets.edit(ctx, rs, func(live *appsv1.ReplicaSet) (fields, fields, error) {
+		others := slices.DeleteFunc(live.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == rs.Owner || o.UID == owner.UID })
+		metadata["ownerReferences"] = append(others, *metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind("Deployment")))
+		return metadata, nil, nil
+	})
 }
 
 func (c deploymentClient) syncTemplate(ctx context.Context, rs *model.ReplicaSet) error {

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -50,6 +51,26 @@ func (c replicaSetClient) patch(ctx context.Context, rs *model.ReplicaSet, metad
 		c.cache.Observe(object)
 	}
 	return err
+}
+
+// edit patches a ReplicaSet with what change makes of its live version, and only that version. It writes nothing if
+// change returns no metadata. While pods start, the ReplicaSet's status changes many times a second, so a conflict is
+// ordinary, and edit begins again.
+func (c replicaSetClient) edit(
+	ctx context.Context, rs *model.ReplicaSet, change func(live *appsv1.ReplicaSet) (metadata, spec fields, err error),
+) error {
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		live, err := c.get(ctx, rs.Name)
+		if err != nil {
+			return err
+		}
+		metadata, spec, err := change(live)
+		if err != nil || metadata == nil {
+			return err
+		}
+		metadata["resourceVersion"] = live.ResourceVersion
+		return c.patch(ctx, rs, metadata, spec)
+	})
 }
 
 func (c replicaSetClient) refresh(ctx context.Context, a task.Refresh) error {
@@ -91,29 +112,23 @@ func (c replicaSetClient) scale(ctx context.Context, a task.Scale) error {
 	if annotations[revision.AnnotationSurge] = nil; a.Surge > 0 {
 		annotations[revision.AnnotationSurge] = strconv.Itoa(int(a.Surge))
 	}
-	metadata := fields{"annotations": annotations}
-	if a.Unready {
-		version, err := c.confirmUnavailable(ctx, a.ReplicaSet)
-		if err != nil {
-			return err
-		}
-		metadata["resourceVersion"] = version
+	metadata, spec := fields{"annotations": annotations}, fields{"replicas": a.To + a.Surge}
+	if !a.Unready {
+		return c.patch(ctx, a.ReplicaSet, metadata, spec)
 	}
-	return c.patch(ctx, a.ReplicaSet, metadata, fields{"replicas": a.To + a.Surge})
+	return c.edit(ctx, a.ReplicaSet, func(live *appsv1.ReplicaSet) (fields, fields, error) {
+		return metadata, spec, c.confirmUnavailable(a.ReplicaSet, live)
+	})
 }
 
-// confirmUnavailable asks the server whether a ReplicaSet has as few available pods as the cache says, and returns
-// the version that does. A cache that lags must not cost a revision the pods or the traffic that it can serve.
-func (c replicaSetClient) confirmUnavailable(ctx context.Context, rs *model.ReplicaSet) (version string, err error) {
-	live, err := c.get(ctx, rs.Name)
-	if err != nil {
-		return "", err
-	}
-	if live.Status.AvailableReplicas > rs.Available {
+// confirmUnavailable checks that the server's ReplicaSet has as few available pods as the cache says.
+// A cache that lags must not cost a revision the pods or the traffic that it can serve.
+func (c replicaSetClient) confirmUnavailable(cached *model.ReplicaSet, live *appsv1.ReplicaSet) error {
+	if live.Status.AvailableReplicas > cached.Available {
 		c.cache.Observe(live)
-		return "", errStalePlan
+		return errStalePlan
 	}
-	return live.ResourceVersion, nil
+	return nil
 }
 
 // podsOf lists a ReplicaSet's pods, but for those that have ended or are terminating.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,21 +16,17 @@ import (
 
 // setRole reads the ReplicaSet first: only its pod template has the values that the new role will override.
 func (c replicaSetClient) setRole(ctx context.Context, a task.SetRole) error {
-	live, err := c.get(ctx, a.ReplicaSet.Name)
-	if err != nil {
-		return err
-	}
-	had := revision.ParseRole(live.Annotations)
-	injected := ptr.Deref(had.Injected(), v1alpha1.Metadata{})
-	template := v1alpha1.Metadata{Labels: live.Spec.Template.Labels, Annotations: live.Spec.Template.Annotations}
-	own := overlay(without(template, injected), had.Overridden(live.Labels))
+	return c.edit(ctx, a.ReplicaSet, func(live *appsv1.ReplicaSet) (metadata, spec fields, err error) {
+		had := revision.ParseRole(live.Annotations)
+		injected := ptr.Deref(had.Injected(), v1alpha1.Metadata{})
+		template := v1alpha1.Metadata{Labels: live.Spec.Template.Labels, Annotations: live.Spec.Template.Annotations}
+		own := overlay(without(template, injected), had.Overridden(live.Labels))
 
-	record := a.Record
-	record.Own = revision.OwnValues(own, record.Metadata)
-	metadata := roleRecord(record)
-	metadata["resourceVersion"] = live.ResourceVersion
-	patch := replaceEntries(injected, overlay(had.Overridden(live.Labels), a.Want))
-	return c.patch(ctx, a.ReplicaSet, metadata, fields{"template": fields{"metadata": patch}})
+		record := a.Record
+		record.Own = revision.OwnValues(own, record.Metadata)
+		patch := replaceEntries(injected, overlay(had.Overridden(live.Labels), a.Want))
+		return roleRecord(record), fields{"template": fields{"metadata": patch}}, nil
+	})
 }
 
 func (c replicaSetClient) relabel(ctx context.Context, a task.Relabel) error {
