@@ -127,3 +127,38 @@ func TestJobsDecideUnderAPolicy(t *testing.T) {
 		})
 	}
 }
+
+// Just after the CRDs are installed, the API server may refuse what an Experiment or a run owns, because it does not know
+// their kinds yet. An owner whose kind does not exist gets the same answer, for as long as the test needs it.
+func TestAnOwnerKindThatIsNotKnownYetOnlyDelays(t *testing.T) {
+	// refused creates an object, and returns once the operator has been refused a resource twice, and no longer is.
+	refused := func(t *testing.T, resource, kind, spec string) *scene {
+		if !cluster.ServesMutatingPolicies() {
+			t.Skip("this version of Kubernetes does not serve MutatingAdmissionPolicy")
+		}
+		s, mark := newScene(t), cluster.Mark()
+		policy := harness.Policy{
+			Namespace: s.namespace, Resource: resource, When: "request.operation == 'CREATE'",
+			Patch: `JSONPatch{op: 'add', path: '/metadata/ownerReferences/0/kind', value: 'NotKnownYet'}`,
+		}
+		s.check(cluster.Enforce(s.Context(), policy))
+		s.create(kind, "early", spec)
+		harness.Eventually(s, func() error {
+			accepted := func(w harness.Write) bool { return w.Code != http.StatusForbidden }
+			if refusals := slices.DeleteFunc(s.writes(operator.Operator, mark, resource), accepted); len(refusals) < 2 {
+				return fmt.Errorf("want a refused write and another try, got %v", refusals)
+			}
+			return nil
+		})
+		s.check(cluster.Lift(s.Context(), policy))
+		return s
+	}
+	t.Run("an Experiment", func(t *testing.T) {
+		s := refused(t, "replicasets", "Experiment", "duration: 1s, templates: ["+pods("a", "")+"]")
+		s.experiment("early", successful)
+	})
+	t.Run("a Job", func(t *testing.T) {
+		s := refused(t, "jobs", "AnalysisRun", "metrics: [{name: a, consecutiveErrorLimit: 0, "+job("true")+"}]")
+		s.verdict("early", successful)
+	})
+}

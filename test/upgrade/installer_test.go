@@ -110,24 +110,27 @@ func (s *stage) shell(folder, commands string) (string, error) {
 	return string(printed), err
 }
 
-// awaitRolloutKind waits until the operator may make a ReplicaSet that a Rollout owns. The API server's check of
-// owner references learns of a new CRD only after up to 30 s, and its refusals would look like a missing right.
-func awaitRolloutKind(t *testing.T, operator *harness.Operator) {
+// awaitOwnerKinds waits until the operator may make objects that Rollouts, Experiments and AnalysisRuns own. The API server's
+// check of owner references learns of a new CRD only after up to 30 s, and need not learn of all at once.
+// Released versions take its refusals for final, and their logs would seem to show a missing right.
+func awaitOwnerKinds(t *testing.T, operator *harness.Operator) {
 	config, err := clientcmd.BuildConfigFromFlags("", operator.Kubeconfig)
 	must(t, err)
 	clients, err := kubernetes.NewForConfig(config)
 	must(t, err)
-	owner, labels := &metav1.ObjectMeta{Name: "probe", UID: "probe"}, map[string]string{"app": "probe"}
+	labels := map[string]string{"app": "probe"}
 	probe := &appsv1.ReplicaSet{
-		ObjectMeta: metav1.ObjectMeta{
-			Name: "probe", OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(owner, v1alpha1.GroupVersion.WithKind("Rollout"))},
-		},
+		ObjectMeta: metav1.ObjectMeta{Name: "probe"},
 		Spec: appsv1.ReplicaSetSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "probe", Image: "probe"}}},
 		}},
 	}
-	harness.Eventually(t, func() error {
-		_, err := clients.AppsV1().ReplicaSets("default").Create(t.Context(), probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-		return err
-	})
+	for _, kind := range []string{"Rollout", "Experiment", "AnalysisRun"} {
+		owner := metav1.NewControllerRef(&metav1.ObjectMeta{Name: "probe", UID: "probe"}, v1alpha1.GroupVersion.WithKind(kind))
+		probe.OwnerReferences = []metav1.OwnerReference{*owner}
+		harness.Eventually(t, func() error {
+			_, err := clients.AppsV1().ReplicaSets("default").Create(t.Context(), probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+			return err
+		})
+	}
 }

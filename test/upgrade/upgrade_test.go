@@ -89,7 +89,7 @@ func upgradeFrom(t *testing.T, commit string, tool installer, scenes map[string]
 	t.Cleanup(s.Stop)
 	operator, err := s.Install(t.Context(), tool.install(t, s))
 	must(t, err)
-	awaitRolloutKind(t, operator)
+	awaitOwnerKinds(t, operator)
 	s.oldReplica = startReplica(t, operator, s.from)
 	harness.Eventually(t, leads(s.oldReplica))
 
