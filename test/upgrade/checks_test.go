@@ -174,6 +174,16 @@ func (a *app) atRest() error {
 	return errors.Join(err, a.is(healthy)(), a.rolledOut())
 }
 
+// recordsStable checks that the stable revision is the last on the list of those to which a return skips the steps.
+func (a *app) recordsStable() error {
+	var ro v1alpha1.Rollout
+	err := a.get("web", &ro)
+	if list, stable := ro.Annotations[keyPromoted], ro.Status.StableRS; err == nil && (stable == "" || !strings.HasSuffix(list, stable)) {
+		return fmt.Errorf("the promoted revisions are %q, and the stable one is %q", list, stable)
+	}
+	return err
+}
+
 // plain checks that no trace of Evenkeel's releases is left.
 func (a *app) plain() error {
 	if d := a.deployment(); d.Spec.Paused || d.Annotations[keyMove]+d.Annotations[keyGate] != "" {

@@ -17,6 +17,7 @@ const (
 	keyCPU         = "cpu.evenkeel.dev/targetAverageUtilization"
 	keyGate        = "status.evenkeel.dev/gate"
 	keyMove        = "status.evenkeel.dev/release"
+	keyPromoted    = "status.evenkeel.dev/promoted"
 )
 
 // release gives the Deployment release keys, and waits until the old version has taken it up.
@@ -96,6 +97,7 @@ func annotatedAborted(a *app) {
 func annotatedAtRest(a *app) {
 	a.deploy(2)
 	a.release(harness.Keys{keySteps: "50%, pause"})
+	a.await(a.recordsStable) // Format version 1 does so a moment later, and never if the next release begins first.
 	a.setImage("app:2")
 	a.await(a.is(paused))
 	a.command("promote")
