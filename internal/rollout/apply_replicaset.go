@@ -54,17 +54,17 @@ func (p *pass) replicaSetFor(ctx context.Context, a task.CreateReplicaSet) (*app
 	return a.Object(live), nil
 }
 
-// adopt asks the server about both objects first: the garbage collector orphans ReplicaSets while their Rollout is being deleted.
+// adopt asks the server about both objects before each try: the garbage collector orphans ReplicaSets while their Rollout is being deleted.
 func (p *pass) adopt(ctx context.Context, rs *model.ReplicaSet) error {
-	owner := &metav1.PartialObjectMetadata{}
-	owner.SetGroupVersionKind(v1alpha1.RolloutKind)
-	if err := p.cluster.Client.Get(ctx, p.key, owner); client.IgnoreNotFound(err) != nil {
-		return err
-	}
-	if owner.UID != p.world.Rollout.UID || owner.DeletionTimestamp != nil {
-		return errOutdated
-	}
 	return p.sets().edit(ctx, rs, func(live *appsv1.ReplicaSet) (metadata, spec fields, err error) {
+		owner := &metav1.PartialObjectMetadata{}
+		owner.SetGroupVersionKind(v1alpha1.RolloutKind)
+		if err := p.cluster.Client.Get(ctx, p.key, owner); client.IgnoreNotFound(err) != nil {
+			return nil, nil, err
+		}
+		if owner.UID != p.world.Rollout.UID || owner.DeletionTimestamp != nil {
+			return nil, nil, errOutdated
+		}
 		if metav1.GetControllerOf(live) != nil {
 			p.replicaSets.Observe(live)
 			return nil, nil, nil
