@@ -12,8 +12,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/test/harness"
@@ -23,10 +21,7 @@ import (
 // It also changes generateName each time, so that even a write that is undone wakes its watchers.
 func (s *scene) mutate(resource, patches string) {
 	s.Helper()
-	policy := schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "MutatingAdmissionPolicy"}
-	if _, err := cluster.Client.RESTMapper().RESTMapping(policy, "v1"); meta.IsNoMatchError(err) {
-		s.Skip("this version of Kubernetes does not serve MutatingAdmissionPolicy")
-	}
+	cluster.NeedMutatingPolicies(s)
 	const stamp = `[JSONPatch{op: "add", path: "/metadata/generateName", value: "v" + (oldObject == null ? "0" : oldObject.metadata.resourceVersion)}]`
 	s.apply(fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
@@ -133,9 +128,7 @@ func TestJobsDecideUnderAPolicy(t *testing.T) {
 func TestAnOwnerKindThatIsNotKnownYetOnlyDelays(t *testing.T) {
 	// refused creates an object, and returns once the operator has been refused a resource twice, and no longer is.
 	refused := func(t *testing.T, resource, kind, spec string) *scene {
-		if !cluster.ServesMutatingPolicies() {
-			t.Skip("this version of Kubernetes does not serve MutatingAdmissionPolicy")
-		}
+		cluster.NeedMutatingPolicies(t)
 		s, mark := newScene(t), cluster.Mark()
 		policy := harness.Policy{
 			Namespace: s.namespace, Resource: resource, When: "request.operation == 'CREATE'",

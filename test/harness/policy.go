@@ -43,6 +43,14 @@ func (c *Cluster) ServesMutatingPolicies() bool {
 	return !meta.IsNoMatchError(err)
 }
 
+// NeedMutatingPolicies skips the test unless ServesMutatingPolicies.
+func (c *Cluster) NeedMutatingPolicies(t testing.TB) {
+	t.Helper()
+	if !c.ServesMutatingPolicies() {
+		t.Skip("this version of Kubernetes does not serve MutatingAdmissionPolicy")
+	}
+}
+
 func (p Policy) kind() string {
 	if p.Patch != "" {
 		return mutatingPolicy
@@ -79,9 +87,7 @@ func (c *Cluster) Enforce(ctx context.Context, p Policy) error {
 // path is a JSON pointer, and value a CEL expression.
 func (c *Cluster) Mutate(t testing.TB, namespace, resource, path, value string) {
 	t.Helper()
-	if !c.ServesMutatingPolicies() {
-		t.Skip("this version of Kubernetes does not serve MutatingAdmissionPolicy")
-	}
+	c.NeedMutatingPolicies(t)
 	patch := fmt.Sprintf("JSONPatch{op: 'add', path: %q, value: %s}", path, value)
 	if err := c.Enforce(t.Context(), Policy{Namespace: namespace, Resource: resource, When: "true", Patch: patch}); err != nil {
 		t.Fatal(err)

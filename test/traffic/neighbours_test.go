@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,10 +20,7 @@ import (
 // mutateRoutes has the API server apply a list of JSON patches, in CEL, to each update of an HTTPRoute.
 func (f *fixture) mutateRoutes(patches string) {
 	f.t.Helper()
-	policy := schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "MutatingAdmissionPolicy"}
-	if _, err := cluster.Client.RESTMapper().RESTMapping(policy, "v1"); meta.IsNoMatchError(err) {
-		f.t.Skip("this version of Kubernetes does not serve MutatingAdmissionPolicy")
-	}
+	cluster.NeedMutatingPolicies(f.t)
 	f.apply(fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicy
