@@ -32,9 +32,9 @@ linters:
           list-mode: strict
           files:
             - "**/plan/*.go"
-            - "**/internal/{altered,annotation,event,hpa,inplace,names,ownership,workload}/*.go"
+            - "**/internal/{altered,annotation,event,freeze,hpa,inplace,names,ownership,podconfig,workload}/*.go"
             - "**/internal/autoscale/schedule/*.go"
-            - "**/internal/rollout/{capacity,model,pods,progress,revision,status,strategy,task}/**"
+            - "**/internal/rollout/{capacity,config,group,model,pods,progress,revision,status,strategy,task}/**"
             - "**/internal/traffic/*.go"
             - "**/internal/traffic/{alb,ambassador,apisix,appmesh,gateway,istio,nginx,smi,traefik}/*.go"
             - "!$test"
@@ -74,11 +74,15 @@ linters:
             - evenkeel.dev/evenkeel/internal/autoscale/plan
             - evenkeel.dev/evenkeel/internal/autoscale/schedule
             - evenkeel.dev/evenkeel/internal/event
+            - evenkeel.dev/evenkeel/internal/freeze
             - evenkeel.dev/evenkeel/internal/hpa
             - evenkeel.dev/evenkeel/internal/inplace
             - evenkeel.dev/evenkeel/internal/names
             - evenkeel.dev/evenkeel/internal/ownership
+            - evenkeel.dev/evenkeel/internal/podconfig
             - evenkeel.dev/evenkeel/internal/rollout/capacity
+            - evenkeel.dev/evenkeel/internal/rollout/config
+            - evenkeel.dev/evenkeel/internal/rollout/group
             - evenkeel.dev/evenkeel/internal/rollout/model
             - evenkeel.dev/evenkeel/internal/rollout/pods
             - evenkeel.dev/evenkeel/internal/rollout/progress
@@ -112,7 +116,7 @@ linters:
     rules:
       # forbidigo applies to the same files as depguard's rule "pure".
       - linters: [forbidigo]
-        path-except: ^internal/(.*/plan|altered|annotation|event|hpa|inplace|names|ownership|workload|autoscale/schedule|rollout/(capacity|model|pods|pods/.*|progress|revision|status|strategy|task)|traffic|traffic/(alb|ambassador|apisix|appmesh|gateway|istio|nginx|smi|traefik))/[^/]*\.go$
+        path-except: ^internal/(.*/plan|altered|annotation|event|freeze|hpa|inplace|names|ownership|podconfig|workload|autoscale/schedule|rollout/(capacity|config|group|model|pods|pods/.*|progress|revision|status|strategy|task)|traffic|traffic/(alb|ambassador|apisix|appmesh|gateway|istio|nginx|smi|traefik))/[^/]*\.go$
       - linters: [forbidigo]
         path: _test\.go$
     presets:

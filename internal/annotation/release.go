@@ -18,6 +18,8 @@ const (
 	fieldMaxCostRatio = "maxCostRatio"
 	fieldAbortOnCrash = "abortOnCrash"
 	fieldWhenAsleep   = "whenAsleep"
+	fieldConfig       = "config"
+	fieldGroup        = "group"
 
 	releasePrefix = kindRelease + "." + Domain + "/"
 )
@@ -32,7 +34,7 @@ const (
 var (
 	// strategyFields say what Rollout to make, and guardFields which extra checks any Rollout gets.
 	strategyFields = []string{fieldSteps, fieldBlueGreen, fieldAutoPromote, fieldRoute, fieldAnalysis}
-	guardFields    = []string{fieldSizeByLoad, fieldMaxCostRatio, fieldAbortOnCrash, fieldWhenAsleep}
+	guardFields    = append([]string{fieldSizeByLoad, fieldMaxCostRatio, fieldAbortOnCrash, fieldWhenAsleep, fieldConfig, fieldGroup}, freezeFields...)
 	releaseFields  = slices.Concat(strategyFields, guardFields)
 
 	releaseSubject = subject{kind: kindRelease}
@@ -65,6 +67,17 @@ type BlueGreen struct {
 func (r *Release) Fault(key, problem string) Fault {
 	s := r.given[strings.TrimPrefix(key, releasePrefix)]
 	return Fault{Key: s.key, Value: &s.value, Origin: s.origin, Problem: problem}
+}
+
+// RolloutKeys returns the keys that the workload's Rollout gets, with those that a profile gives.
+func (r *Release) RolloutKeys() Keys {
+	keys := r.Guards.Keys()
+	for _, field := range freezeFields {
+		if s := r.given[field]; s.given() {
+			keys[releasePrefix+field] = s.value
+		}
+	}
+	return keys
 }
 
 // Key returns the key that chose the strategy, in its proper spelling.
@@ -112,6 +125,7 @@ func CheckReleaseValues(own, template Keys) Faults {
 func (r *reader) release() *Release {
 	g := r.group(releaseSubject)
 	release := &Release{Guards: r.guards(), given: g}
+	r.freezeRules()
 	release.Steps, _ = read(r, g[fieldSteps], parseSteps)
 	release.Route = optional(r, g[fieldRoute], parseRoute)
 	release.Analysis, _ = read(r, g[fieldAnalysis], parseTemplates)

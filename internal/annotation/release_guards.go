@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"evenkeel.dev/evenkeel/internal/podconfig"
 )
 
 // The keys of the guards.
@@ -13,6 +17,8 @@ const (
 	KeyMaxCostRatio = releasePrefix + fieldMaxCostRatio
 	KeyAbortOnCrash = releasePrefix + fieldAbortOnCrash
 	KeyWhenAsleep   = releasePrefix + fieldWhenAsleep
+	KeyConfig       = releasePrefix + fieldConfig
+	KeyGroup        = releasePrefix + fieldGroup
 )
 
 const mostCostRatio = 100
@@ -24,6 +30,10 @@ type Guards struct {
 	MaxCostRatio float64
 	AbortOnCrash *bool
 	WhenAsleep   WhenAsleep
+	// Config has the ConfigMaps and Secrets whose changes are released.
+	Config podconfig.Selection
+	// Group names the workloads of the namespace that finish together.
+	Group string
 }
 
 // WhenAsleep is what becomes of a release that begins at zero replicas.
@@ -40,9 +50,10 @@ const (
 )
 
 // ParseGuards reads the release keys on a Rollout and on its pod template. Either
-// may hold other annotations too. A faulty key counts as not given.
+// may hold other annotations too. A faulty key counts as not given. ParseFreeze reads the freeze and the windows.
 func ParseGuards(own, template Keys) (Guards, Faults) {
-	r := readRelease(own, template)
+	others := func(k key) bool { return !k.isFreeze() }
+	r := readRelease(own.filter(others), template.filter(others))
 	return r.guards(), r.faults
 }
 
@@ -50,6 +61,7 @@ func ParseGuards(own, template Keys) (Guards, Faults) {
 func CheckRollout(own, template Keys, profiles Profiles) Faults {
 	r := readRelease(own, template)
 	r.guards()
+	r.freezeRules()
 	for _, field := range strategyFields {
 		if s := r.group(releaseSubject)[field]; s.given() {
 			r.warn(s, "has no effect on a Rollout; say this in spec.strategy, and remove this key")
@@ -64,6 +76,8 @@ func (r *reader) guards() Guards {
 	guards := Guards{SizeByLoad: optional(r, g[fieldSizeByLoad], parseSwitch), AbortOnCrash: optional(r, g[fieldAbortOnCrash], parseSwitch)}
 	guards.MaxCostRatio, _ = read(r, g[fieldMaxCostRatio], parseCostRatio)
 	guards.WhenAsleep, _ = read(r, g[fieldWhenAsleep], oneOf(Verify, Defer, Promote))
+	guards.Config, _ = read(r, g[fieldConfig], parseConfig)
+	guards.Group, _ = read(r, g[fieldGroup], parseGroup)
 	return guards
 }
 
@@ -82,7 +96,21 @@ func (g Guards) Keys() Keys {
 	if g.WhenAsleep != "" {
 		keys[KeyWhenAsleep] = string(g.WhenAsleep)
 	}
+	if g.Config.Given() {
+		keys[KeyConfig] = g.Config.String()
+	}
+	if g.Group != "" {
+		keys[KeyGroup] = g.Group
+	}
 	return keys
+}
+
+// parseGroup ignores letter case, so that "Shop" and "shop" are not two groups that fail to wait for each other.
+func parseGroup(text string) (string, error) {
+	if text == "" || len(validation.IsValidLabelValue(text)) > 0 {
+		return "", errors.New(`is not the name of one group; use up to 63 letters, digits, dashes, dots and underscores, like "checkout"`)
+	}
+	return strings.ToLower(text), nil
 }
 
 func parseSwitch(text string) (bool, error) {

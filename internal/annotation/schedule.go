@@ -48,10 +48,11 @@ func CheckNamespace(annotations Keys) Faults {
 	if !r.faults.Fatal() {
 		r.schedules()
 	}
-	others := Ours(annotations).filter(func(k key) bool { return k.kind != kindSchedule && !k.isNotify() })
+	others := Ours(annotations).filter(func(k key) bool { return k.kind != kindSchedule && !k.isNotify() && !k.isFreeze() })
 	for _, text := range slices.Sorted(maps.Keys(others)) {
-		r.warn(setting{key: text, value: others[text]}, "has no effect on a Namespace, where only schedules and notify count; move it to the workload or a profile")
+		r.warn(setting{key: text, value: others[text]}, "has no effect on a Namespace, where only schedules, notify, freeze and window count; move it to the workload or a profile")
 	}
-	_, faults := ParseNotify(NotifyInput{Own: annotations})
-	return append(r.faults, faults...)
+	_, ofNotify := ParseNotify(NotifyInput{Own: annotations})
+	_, ofFreeze := ParseFreeze("", annotations)
+	return slices.Concat(r.faults, ofNotify, ofFreeze)
 }

@@ -41,6 +41,13 @@ const (
 // Gated reports whether the pod template may be one that has yet to pass its gates.
 func (s State) Gated() bool { return s == Releasing || s == Withheld }
 
+// KeyOnCopies is the annotation on a Deployment whose ReplicaSets read copies of its ConfigMaps and Secrets. The Deployment
+// controller takes none of those for the one that runs the pod template, so the admission policy keeps it from saying so in status.
+const KeyOnCopies = "status.evenkeel.dev/onCopies"
+
+// KeyGroup is the annotation on a Rollout that records, for as long as a release lasts, which members of its group are released with it.
+const KeyGroup = "status.evenkeel.dev/group"
+
 // LabelScaledBy is on each ReplicaSet that Evenkeel has taken up, and holds a Scaler.
 // It is a label because kubectl rollout undo copies a ReplicaSet's annotations to its Deployment.
 const LabelScaledBy = "status.evenkeel.dev/scaledBy"
@@ -93,6 +100,7 @@ var Records = []string{
 	v1alpha1.AnnotationRevision, v1alpha1.AnnotationRevisionHistory, v1alpha1.AnnotationDesiredReplicas,
 	v1alpha1.AnnotationScaleDownDeadline, v1alpha1.AnnotationWorkloadGeneration, KeyPromoted, KeyReplicas,
 	"status.evenkeel.dev/progress", "status.evenkeel.dev/restartSurge", "status.evenkeel.dev/podsAtFullLoad",
+	"status.evenkeel.dev/configStandsFor",
 }
 
 // LabelHash is the label by which a Deployment's ReplicaSet selects its pods. Services are pinned by it too,

@@ -57,7 +57,7 @@ func parseWindow(text string) (Window, error) {
 			return Window{}, err
 		}
 		if seen[kind] {
-			return Window{}, fmt.Errorf("gives %s twice; join days or dates with commas, and use a second schedule for other hours", kind)
+			return Window{}, fmt.Errorf("gives %s twice; join days or dates with commas, and give other hours a window of their own", kind)
 		}
 		seen[kind] = true
 	}

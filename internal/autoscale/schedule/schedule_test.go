@@ -63,7 +63,7 @@ func TestWindowsAsPeopleTypeThem(t *testing.T) {
 		"Mon-Fri 08:00-18:00": "no time zone", "UTC": "needs days", "Mon Local": "no time zone", "Mo UTC": "no weekday",
 		"8-18 UTC": "24-hour clock", "08:00-25:00 UTC": "no span of hours", "08:00-08:00 UTC": "starts when it ends",
 		"2027-02-30 UTC": "no date", "2027-02-03..2027-02-01 UTC": "ends before it starts", "Mon Tue UTC": "days twice",
-		"08:00-12:00, 13:00-18:00 UTC": "use a second schedule", "Sat,Sun": "no time zone",
+		"08:00-12:00, 13:00-18:00 UTC": "a window of their own", "Sat,Sun": "no time zone",
 	} {
 		if _, err := ParseWindow(text); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q gives %v, want %q", text, err, cause)

@@ -69,9 +69,9 @@ func (b blueprint) shape(ro *v1alpha1.Rollout) {
 	for key := range annotation.Keys(ro.Annotations).Release() {
 		delete(ro.Annotations, key)
 	}
-	guards := b.settings.Guards
-	guards.AbortOnCrash = cmp.Or(guards.AbortOnCrash, new(true))
-	for key, value := range guards.Keys() {
+	keys := b.settings.RolloutKeys()
+	keys[annotation.KeyAbortOnCrash] = cmp.Or(keys[annotation.KeyAbortOnCrash], "true")
+	for key, value := range keys {
 		metav1.SetMetaDataAnnotation(&ro.ObjectMeta, key, value)
 	}
 	if b.settings.BlueGreen != nil {
