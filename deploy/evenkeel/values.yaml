@@ -61,6 +61,8 @@ rollouts:
   # Where the ConfigMaps and Secrets of notifications, plugins and metric providers are.
   # The default is the release's namespace. After a takeover they are in Argo Rollouts' own.
   configNamespace: ""
+  # Let release.evenkeel.dev/config cover Secrets. This grants reading and creating Secrets in every watched namespace.
+  copySecrets: false
 
 notifications:
   enabled: true

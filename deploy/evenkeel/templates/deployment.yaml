@@ -42,6 +42,9 @@ spec:
             {{- with .Values.rollouts.instanceID }}
             - {{ printf "--instance-id=%s" . | quote }}
             {{- end }}
+            {{- if and .Values.rollouts.copySecrets (include "evenkeel.runsRollouts" .) }}
+            - --copy-secrets
+            {{- end }}
             {{- with .Values.rollouts.configNamespace }}
             - --config-namespace={{ . }}
             {{- end }}

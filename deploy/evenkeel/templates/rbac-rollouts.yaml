@@ -18,6 +18,11 @@ rules:
   - {apiGroups: [apps], resources: [deployments], verbs: [get, list, watch]}
   - {apiGroups: [apps], resources: [deployments/scale], verbs: [patch]}
   - {apiGroups: [""], resources: [podtemplates], verbs: [get, list, watch]}
+  # Each revision's copies of its configuration. They are never changed, and go with their ReplicaSet.
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create]}
+  {{- if .Values.rollouts.copySecrets }}
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, create]}
+  {{- end }}
 ---
 {{- /* Argo Rollouts' Lease, in whichever namespace it is. Evenkeel never creates it. */}}
 {{ include "evenkeel.role" (list . "-takeover" "") }}
