@@ -62,7 +62,7 @@ func TestNotifyAsksForNoReleaseAndStopsNone(t *testing.T) {
 	if got, faults := ParseNotify(NotifyInput{Own: faulty}); got != nil || len(faults) != 2 || !strings.Contains(fmt.Sprint(faults), `did you mean "notify"?`) {
 		t.Errorf("got %s, with the faults %s", got, faults)
 	}
-	if release, faults := ParseRelease(faulty, nil, nil); release != nil || faults != nil || CheckReleaseOn("StatefulSet", faulty, nil, nil) != nil {
+	if release, faults := ParseRelease(faulty, nil, nil); release != nil || faults != nil || CheckReleaseOn("ReplicaSet", faulty, nil, nil) != nil {
 		t.Errorf("by itself it gives %+v, with %s", release, faults)
 	}
 	faulty[KeySteps] = "50%"

@@ -140,7 +140,7 @@ func profileKey(own, template Keys) setting {
 // warnOfProfile warns of a profile's release keys on a kind that takes none from there.
 func (r *reader) warnOfProfile(kind string, own, template Keys, profiles Profiles) {
 	if s := profileKey(own, template); s.given() && profiles.keys(s.value).Release() != nil {
-		r.warn(s, "has release keys, which have no effect on a %s; only a Deployment takes them from a profile, so name one with none but notify", kind)
+		r.warn(s, "has release keys, which have no effect on a %s; only Deployments and StatefulSets take them from a profile, so name one with none but notify", kind)
 	}
 }
 

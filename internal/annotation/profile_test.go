@@ -73,14 +73,14 @@ func TestTheProfilesThatThePolicyGatesBy(t *testing.T) {
 
 func TestAProfilesReleaseKeysOnOtherKindsAreReported(t *testing.T) {
 	for kind, faults := range map[string]Faults{
-		"StatefulSet": CheckReleaseOn("StatefulSet", nil, withProfile("both"), releaseProfiles),
-		"Rollout":     CheckRollout(withProfile("guards"), nil, releaseProfiles),
+		"ReplicaSet": CheckReleaseOn("ReplicaSet", nil, withProfile("both"), releaseProfiles),
+		"Rollout":    CheckRollout(withProfile("guards"), nil, releaseProfiles),
 	} {
 		if len(faults) != 1 || faults.Fatal() || !strings.Contains(faults[0].String(), "has release keys, which have no effect on a "+kind) {
 			t.Errorf("on a %s: got %v", kind, faults)
 		}
 	}
-	if faults := CheckReleaseOn("StatefulSet", withProfile("scaled"), nil, releaseProfiles); len(faults) > 0 {
+	if faults := CheckReleaseOn("ReplicaSet", withProfile("scaled"), nil, releaseProfiles); len(faults) > 0 {
 		t.Errorf("a profile with no release keys gives %v", faults)
 	}
 }

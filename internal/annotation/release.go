@@ -40,7 +40,7 @@ var (
 	releaseSubject = subject{kind: kindRelease}
 )
 
-// Release is what a Deployment's annotations ask for. It has either Steps or BlueGreen.
+// Release is what a workload's annotations ask for. It has either Steps or BlueGreen.
 type Release struct {
 	Steps     []Step
 	BlueGreen *BlueGreen
@@ -101,6 +101,11 @@ func (ks Keys) UnderRelease() Keys {
 // ParseRelease reads the release keys on a Deployment, on its pod template and in its profile.
 // The settings are nil if a fault is fatal, or if the keys ask for no Rollout.
 func ParseRelease(own, template Keys, profiles Profiles) (*Release, Faults) {
+	return parseRelease(own, template, profiles, func(*reader, *Release) {})
+}
+
+// parseRelease lets refuse fail the keys that the workload's kind cannot carry out.
+func parseRelease(own, template Keys, profiles Profiles, refuse func(*reader, *Release)) (*Release, Faults) {
 	r := readRelease(own, template)
 	r.addProfileBeneath(own, template, profiles)
 	// A misspelt key would otherwise be reported again as a missing one.
@@ -108,6 +113,11 @@ func ParseRelease(own, template Keys, profiles Profiles) (*Release, Faults) {
 		return nil, r.faults
 	}
 	release := r.release()
+	// A key that is refused would otherwise be reported again as one that does not fit the others.
+	before := len(r.faults)
+	if refuse(r, release); len(r.faults) > before {
+		return nil, r.faults
+	}
 	if !r.checkStrategy(release) || r.faults.Fatal() {
 		return nil, r.faults
 	}
@@ -167,11 +177,11 @@ func (r *reader) checkStrategy(release *Release) bool {
 	return true
 }
 
-// CheckReleaseOn returns the faults of the release keys on a workload that is neither a Deployment nor a Rollout.
+// CheckReleaseOn returns the faults of the release keys on a workload of a kind that has no releases.
 func CheckReleaseOn(kind string, own, template Keys, profiles Profiles) Faults {
 	r := readRelease(own, template)
 	if s := firstGiven(r.group(releaseSubject), releaseFields); s.given() {
-		r.warn(s, "has no effect on a %s; only Deployments and Rollouts have releases, so remove the release keys", kind)
+		r.warn(s, "has no effect on a %s; only Deployments, StatefulSets and Rollouts have releases, so remove the release keys", kind)
 	}
 	r.warnOfProfile(kind, own, template, profiles)
 	return r.faults

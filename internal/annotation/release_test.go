@@ -99,7 +99,7 @@ func TestReleaseWarnings(t *testing.T) {
 		"unless a route sets the canary's share":           ofDeployment(releaseKeys("steps=1%", "sizeByLoad=true"), nil),
 		"has no effect without a strategy":                 ofDeployment(releaseKeys("maxCostRatio=2"), nil),
 		"say this in spec.strategy":                        CheckRollout(releaseKeys("steps=1%", "maxCostRatio=2"), nil, nil),
-		"has no effect on a StatefulSet":                   CheckReleaseOn("StatefulSet", nil, releaseKeys("steps=1%", "route=Ingress/a"), nil),
+		"has no effect on a ReplicaSet":                    CheckReleaseOn("ReplicaSet", nil, releaseKeys("steps=1%", "route=Ingress/a"), nil),
 	} {
 		if len(faults) != 1 || faults.Fatal() || !strings.Contains(faults[0].String(), want) {
 			t.Errorf("got %v, want one warning with %q", faults, want)

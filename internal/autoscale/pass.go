@@ -97,7 +97,7 @@ func (c *Controller) find(ctx context.Context, ref watch.Ref) (*subject, error) 
 		}
 	}
 	if object.Deleting || object.StandsIn() {
-		return nil, nil // The garbage collector takes its HPA, unless told to leave it. A stand-in's HPA is its Deployment's.
+		return nil, nil // The garbage collector takes its HPA, unless told to leave it. A stand-in's HPA is its workload's.
 	}
 	object = object.ForAutoscaling(c.Surroundings(ref.Namespace).Profiles)
 	s := &subject{Ref: ref, object: object, kind: kind, hpas: c.byWorkload.List(indexKey(ref))}

@@ -49,7 +49,7 @@ func (c *Controller) workloadChanged(ref watch.Ref, before, after *workload.Obje
 func deploymentBehind(o *workload.Object) []watch.Ref {
 	var name string
 	switch {
-	case o != nil && o.StandsIn():
+	case o != nil && o.StandsIn() && o.Controller == workload.Deployment:
 		name = o.Name
 	case o != nil && o.WorkloadRef != nil:
 		name = o.WorkloadRef.Deployment

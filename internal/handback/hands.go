@@ -21,6 +21,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/traffic/routers"
+	"evenkeel.dev/evenkeel/internal/workload"
 )
 
 // hands makes the writes that hand a Deployment back.
@@ -46,7 +47,7 @@ func (h hands) settle(ctx context.Context, d *deployment) error {
 		}
 	}
 	for _, s := range d.services {
-		if s.Name == plan.CanaryName(d.Name) && plan.Made(s, d.Deployment) {
+		if s.Name == plan.CanaryName(d.Name) && plan.Made(s, workload.WholeDeployment(d.Deployment)) {
 			err = client.IgnoreNotFound(h.api.Delete(ctx, s))
 		} else {
 			err = edit(ctx, h.api, s, giveBack)

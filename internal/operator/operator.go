@@ -110,12 +110,12 @@ func (o *operator) watchWorkloads() {
 	case o.Autoscaling.Enabled:
 		o.workloads = watch.NewSet(o.cluster, o.Autoscaling.ReplicaSets)
 	case o.Rollouts == takeover.Off:
-		o.workloads = watch.NewSetOf(o.cluster, workload.Deployment)
+		o.workloads = watch.NewSetOf(o.cluster, workload.Deployment, workload.StatefulSet)
 	default:
-		o.workloads = watch.NewSetOf(o.cluster, workload.Deployment, workload.Rollout)
+		o.workloads = watch.NewSetOf(o.cluster, workload.Deployment, workload.StatefulSet, workload.Rollout)
 	}
 	if o.Rollouts != takeover.Off { // Only the roles for Rollouts may patch a workload.
-		o.workloads.Disown(workload.Deployment, workload.Rollout)
+		o.workloads.Disown(workload.Deployment, workload.StatefulSet, workload.Rollout)
 	}
 	o.everywhere("workloads", endless(o.workloads.Run))
 }

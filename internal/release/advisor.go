@@ -23,7 +23,7 @@ import (
 const idleRecheck = 5 * time.Second
 
 // advisor tells users of release keys that nothing acts on: those on a kind that
-// has no releases, and those on a Deployment while Rollouts are not running.
+// has no releases, and those on a Deployment or a StatefulSet while Rollouts are not running.
 type advisor struct {
 	*Controller
 	standing *kube.Standing
@@ -48,7 +48,7 @@ func (c *Controller) Advise(ctx context.Context) error {
 	group.Go(func() error { return c.policy.Run(ctx) })
 	group.Go(func() error { return c.advisor.loop.Run(ctx) })
 	group.Go(func() error {
-		// While Rollouts are not running, the policy's scope depends on the time and on the Deployments.
+		// While Rollouts are not running, the policy's scope depends on the time and on the workloads.
 		wait.UntilWithContext(ctx, func(context.Context) {
 			if !c.releasing.Load() {
 				c.policy.Wake()
@@ -105,12 +105,12 @@ func (a *advisor) pass(ctx context.Context, ref watch.Ref) (wake time.Duration, 
 		return 0, nil
 	case o.Is(workload.Rollout): // Its own controller reports the keys that it cannot read.
 		notices = plan.Notices(slices.DeleteFunc(o.CheckRelease(a.profiles.all()), func(f annotation.Fault) bool { return !f.Warning }))
-	case !o.Is(workload.Deployment):
+	case !o.MayGetRollout():
 		notices = plan.Notices(o.CheckRelease(a.profiles.all()))
 	case a.concerns(o) && !a.releasing.Load():
 		wake = idleRecheck
 		why := a.whyIdle()
-		if verdict := plan.Judge(plan.Circumstances{Deployment: o, Profiles: a.profiles.all(), Idle: why}); why != "" && verdict.Gate != "" {
+		if verdict := plan.Judge(plan.Circumstances{Workload: o, Profiles: a.profiles.all(), Idle: why}); why != "" && verdict.Gate != "" {
 			notices = append(notices, verdict.Event)
 		}
 	}

@@ -1,5 +1,5 @@
-// Package release keeps a Rollout for each Deployment that has release annotations, and the admission policy
-// that holds Kubernetes back from rolling it out. It observes, applies and reports; package plan decides.
+// Package release keeps a Rollout for each Deployment and StatefulSet that has release annotations, and the admission
+// policy that holds Kubernetes back from rolling it out. It observes, applies and reports; package plan decides.
 //
 // A pass reads its objects from the server. Watches only say when to look, and a release that goes well gives no cause to.
 package release
@@ -14,6 +14,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -57,11 +58,11 @@ type Controller struct {
 type term struct {
 	*Controller
 	reader  reader
-	loop    *kube.Loop[kube.Key]
+	loop    *kube.Loop[watch.Ref]
 	watches *watches
-	// following holds the Deployments whose plans depend on the status of their releases.
+	// following holds the workloads whose plans depend on the status of their releases.
 	following sync.Map
-	// writes holds a *writeLog for each Deployment that has had writes lately.
+	// writes holds a *writeLog for each workload that has had writes lately.
 	writes sync.Map
 }
 
@@ -84,17 +85,17 @@ func New(config Config) *Controller {
 	return c
 }
 
-// policyScope holds back every Deployment that asks for releases while Rollouts run. At other times it holds back only those
+// policyScope holds back every workload that asks for releases while Rollouts run. At other times it holds back only those
 // that were taken up: they may have an aborted pod template, or a Service that is pinned to the pods that Kubernetes would replace.
 func (c *Controller) policyScope() (policy.Scope, bool) {
 	if c.releasing.Load() {
 		return policy.Scope{TakenUp: true, Keys: true, Profiles: c.profiles.parsed().withStrategy}, kube.Closed(c.profiles.Settled())
 	}
-	kind := c.Workloads.Kind(workload.Deployment)
-	if c.advisor.whyIdle() == "" || kind == nil || !kind.Synced() {
+	listed := func(name schema.GroupKind) bool { kind := c.Workloads.Kind(name); return kind != nil && kind.Synced() }
+	if c.advisor.whyIdle() == "" || !listed(workload.Deployment) || !listed(workload.StatefulSet) {
 		return policy.Scope{}, false
 	}
-	return policy.Scope{TakenUp: len(c.Workloads.Select(func(o *workload.Object) bool { return o.State != "" })) > 0}, true
+	return policy.Scope{TakenUp: len(c.Workloads.Select(func(o *workload.Object) bool { return o.State != "" || o.Held })) > 0}, true
 }
 
 // Begin puts the admission policy in force, or finds out why that cannot be done. Rollouts may run from then until end is
@@ -117,7 +118,7 @@ func (c *Controller) Begin(ctx context.Context, onGate func()) (end func(), _ er
 	return end, nil
 }
 
-// Ungated says why no new pod template of a Deployment can be released, or returns "".
+// Ungated says why no new pod template of an annotated workload can be released, or returns "".
 func (c *Controller) Ungated() string {
 	if problem := c.policy.Problem(); problem != "" {
 		return "Kubernetes cannot be held back from rolling out the Deployment, because " + problem
@@ -136,7 +137,7 @@ func (c *Controller) Run(ctx context.Context) error {
 	}
 	t := &term{Controller: c, reader: reader{c.Cluster, raw}}
 	t.loop = kube.NewLoop("release", workers, t.pass)
-	t.watches = newWatches(ctx, c.Cluster, func(key kube.Key) { t.loop.Add(key) })
+	t.watches = newWatches(ctx, c.Cluster, func(key kube.Key) { t.loop.Add(watch.Ref{Kind: workload.Deployment, Key: key}) })
 	c.term.Store(t)
 	defer c.term.Store(nil)
 	c.reconsider()
@@ -156,7 +157,7 @@ func (t *term) findMarked(ctx context.Context) error {
 			return fmt.Errorf("list ReplicaSets: %w", err)
 		}
 		if owner := metav1.GetControllerOf(rs); owner != nil {
-			t.loop.AddIdle(kube.Key{Namespace: rs.Namespace, Name: owner.Name})
+			t.loop.AddIdle(watch.Ref{Kind: workload.Deployment, Key: kube.Key{Namespace: rs.Namespace, Name: owner.Name}})
 		}
 	}
 	return nil
@@ -164,7 +165,16 @@ func (t *term) findMarked(ctx context.Context) error {
 
 // concerns reports whether an object, which may be nil, is a half of a release by annotation or asks to be.
 func (c *Controller) concerns(o *workload.Object) bool {
-	return o != nil && (o.StandsIn() || o.Is(workload.Deployment) && (o.TakenUp() || hasKeys(o) || c.profiles.hasReleaseKeys(o.Profile)))
+	return o != nil && (o.StandsIn() || o.MayGetRollout() && (o.TakenUp() || hasKeys(o) || c.profiles.hasReleaseKeys(o.Profile)))
+}
+
+// subjectOf returns the workload that an object which concerns releases is, or stands in for.
+func subjectOf(o *workload.Object) watch.Ref {
+	ref := watch.Ref{Kind: workload.KindOf(o.APIVersion, o.Kind), Key: kube.Key{Namespace: o.Namespace, Name: o.Name}}
+	if o.StandsIn() {
+		ref.Kind = o.Controller
+	}
+	return ref
 }
 
 func hasKeys(o *workload.Object) bool { return len(o.Own.Release())+len(o.Template.Release()) > 0 }
@@ -183,8 +193,14 @@ func (c *Controller) workloadChanged(ref watch.Ref, before, after *workload.Obje
 	if retell {
 		c.standing.Forget(after.UID)
 	}
-	if _, following := t.following.Load(ref.Key); following || retell || before == nil || after == nil || !sameInputs(before, after) {
-		t.loop.Add(ref.Key)
+	changed := retell || before == nil || after == nil || !sameInputs(before, after)
+	for _, o := range []*workload.Object{before, after} {
+		if !c.concerns(o) {
+			continue
+		}
+		if _, following := t.following.Load(subjectOf(o)); following || changed {
+			t.loop.Add(subjectOf(o))
+		}
 	}
 }
 
@@ -198,7 +214,17 @@ func (c *Controller) reconsider() {
 	c.advisor.reconsider()
 	if t := c.term.Load(); t != nil {
 		for _, ref := range c.Workloads.Select(c.concerns) {
-			t.loop.AddIdle(ref.Key)
+			if o := c.cached(ref); o != nil {
+				t.loop.AddIdle(subjectOf(o))
+			}
 		}
 	}
+}
+
+// cached returns an object that the workloads' watches hold, or nil.
+func (c *Controller) cached(ref watch.Ref) *workload.Object {
+	if kind := c.Workloads.Kind(ref.Kind); kind != nil {
+		return kind.Get(ref.Key)
+	}
+	return nil
 }

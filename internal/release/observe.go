@@ -21,6 +21,8 @@ import (
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
+	"evenkeel.dev/evenkeel/internal/workload"
+	"evenkeel.dev/evenkeel/internal/workload/watch"
 )
 
 var routeResources = map[annotation.RouteKind]schema.GroupResource{
@@ -28,27 +30,37 @@ var routeResources = map[annotation.RouteKind]schema.GroupResource{
 	annotation.Ingress:   {Group: "networking.k8s.io", Resource: "ingresses"},
 }
 
-// observation is one look at a Deployment and all around it. Its Deployment is nil if that is gone.
+// observation is one look at a workload and all around it.
 type observation struct {
 	plan.World
 	// named are the objects whose changes, or whose coming, call for another look.
 	named []neighbour
 }
 
-func (t *term) observe(ctx context.Context, key kube.Key) (*observation, error) {
+// observe returns nil if the workload is gone.
+func (t *term) observe(ctx context.Context, ref watch.Ref) (_ *observation, err error) {
 	s := &observation{World: plan.World{Instance: t.InstanceID, Profiles: t.profiles.all(), Ungated: t.policy.Problem()}}
-	var err error
-	if s.Deployment, err = get[appsv1.Deployment](ctx, t.Cluster, key); err != nil || s.Deployment == nil {
-		return s, err
+	if ref.Kind == workload.StatefulSet {
+		if s.StatefulSet, err = get[appsv1.StatefulSet](ctx, t.Cluster, ref.Key); s.StatefulSet == nil {
+			return nil, err
+		}
+		return s, t.reader.readAround(ctx, s)
+	}
+	if s.Deployment, err = get[appsv1.Deployment](ctx, t.Cluster, ref.Key); err != nil {
+		return nil, err
+	}
+	if s.Deployment == nil {
+		t.watches.follow(ref.Key, nil)
+		return nil, nil
 	}
 	if err := t.reader.readAround(ctx, s); err != nil {
 		return nil, err
 	}
-	t.watches.follow(key, s.named)
+	t.watches.follow(ref.Key, s.named)
 	return s, t.readReplicaSets(ctx, s)
 }
 
-// reader asks the server for what a Deployment's keys lead to.
+// reader asks the server for what a workload's keys lead to.
 type reader struct {
 	cluster *kube.Cluster
 	// raw leaves Rollouts as JSON.
@@ -56,7 +68,7 @@ type reader struct {
 }
 
 func (r reader) readAround(ctx context.Context, s *observation) (err error) {
-	if s.Rollout, err = r.readRollout(ctx, s.Deployment); err != nil {
+	if s.Rollout, err = r.readRollout(ctx, s.Subject()); err != nil || s.Deployment == nil {
 		return err
 	}
 	needs := s.Needs()
@@ -105,9 +117,9 @@ func get[T any, P interface {
 	return object, nil
 }
 
-// readRollout returns the Deployment's namesake, or nil. Of someone else's only the metadata matters, so that may be malformed.
-func (r reader) readRollout(ctx context.Context, d *appsv1.Deployment) (*v1alpha1.Rollout, error) {
-	data, err := kube.GetJSON(ctx, r.raw, v1alpha1.RolloutResource.Resource, client.ObjectKeyFromObject(d))
+// readRollout returns the workload's namesake, or nil. Of someone else's only the metadata matters, so that may be malformed.
+func (r reader) readRollout(ctx context.Context, w workload.Whole) (*v1alpha1.Rollout, error) {
+	data, err := kube.GetJSON(ctx, r.raw, v1alpha1.RolloutResource.Resource, kube.Key{Namespace: w.Namespace, Name: w.Name})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -116,11 +128,11 @@ func (r reader) readRollout(ctx context.Context, d *appsv1.Deployment) (*v1alpha
 		err = json.Unmarshal(data, &head)
 	}
 	ro := &v1alpha1.Rollout{ObjectMeta: head.ObjectMeta}
-	if err == nil && plan.Made(ro, d) {
+	if err == nil && plan.Made(ro, w) {
 		ro, err = model.DecodeWhole(data)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("read Rollout %s: %w", d.Name, err)
+		return nil, fmt.Errorf("read Rollout %s: %w", w.Name, err)
 	}
 	return ro, nil
 }

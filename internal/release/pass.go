@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,6 +13,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/release/plan"
+	"evenkeel.dev/evenkeel/internal/workload/watch"
 )
 
 const (
@@ -23,52 +23,51 @@ const (
 	refusedRetry = 30 * time.Second
 )
 
-func (t *term) pass(ctx context.Context, key kube.Key) (time.Duration, error) {
-	stored, _ := t.writes.LoadOrStore(key, &writeLog{})
+func (t *term) pass(ctx context.Context, ref watch.Ref) (time.Duration, error) {
+	stored, _ := t.writes.LoadOrStore(ref, &writeLog{})
 	writes := stored.(*writeLog)
 	defer func() {
 		if writes.expire(time.Now()); len(writes.entries) == 0 {
-			t.writes.Delete(key)
+			t.writes.Delete(ref)
 		}
 	}()
 	for range maxWrites {
-		world, err := t.observe(ctx, key)
+		world, err := t.observe(ctx, ref)
 		if err != nil {
 			return 0, err
 		}
-		if world.Deployment == nil {
-			t.following.Delete(key)
-			t.watches.follow(key, nil)
+		if world == nil {
+			t.following.Delete(ref)
 			writes.entries = nil
 			return 0, nil
 		}
-		now := time.Now()
+		now, subject := time.Now(), world.Subject().Trimmed().Reference()
 		next := writes.plan(now, world.World)
-		if t.follow(key, next.FollowsRelease) {
+		if t.follow(ref, next.FollowsRelease) {
 			continue // A change since the objects were read has woken nobody.
 		}
 		if next.Write == nil {
-			return t.report(ctx, world.Deployment, next, nil)
+			return t.report(ctx, subject, next, nil)
 		}
 		id := identify(next.Write) // The write replaces To by what the server stored.
 		if err := t.write(ctx, next.Write); err != nil {
-			return t.report(ctx, world.Deployment, next, err)
+			return t.report(ctx, subject, next, err)
 		}
 		log.FromContext(ctx).V(1).Info("Done: " + next.Write.String())
 		if repeated := writes.add(now, id, next.Write); !repeated && next.Write.Event.Reason != "" {
-			t.Events.Record(ctx, reference(world.Deployment), next.Write.Event)
+			t.Events.Record(ctx, subject, next.Write.Event)
 		}
 	}
 	return 0, fmt.Errorf("not at rest after %d writes: is another controller changing the same objects?", maxWrites)
 }
 
-// follow notes whether every change of status is to wake a Deployment, and reports whether that is new.
-func (t *term) follow(key kube.Key, follows bool) (begins bool) {
+// follow notes whether every change of status is to wake a workload, and reports whether that is new.
+func (t *term) follow(ref watch.Ref, follows bool) (begins bool) {
 	if !follows {
-		t.following.Delete(key)
+		t.following.Delete(ref)
 		return false
 	}
-	_, followed := t.following.Swap(key, true)
+	_, followed := t.following.Swap(ref, true)
 	return !followed
 }
 
@@ -90,7 +89,7 @@ func (t *term) write(ctx context.Context, w *plan.Write) (err error) {
 }
 
 // report tells the user what stands, and returns when to look again.
-func (t *term) report(ctx context.Context, d *appsv1.Deployment, p plan.Plan, err error) (time.Duration, error) {
+func (t *term) report(ctx context.Context, subject corev1.ObjectReference, p plan.Plan, err error) (time.Duration, error) {
 	switch {
 	case kube.Terminating(err):
 		return 0, nil
@@ -101,10 +100,6 @@ func (t *term) report(ctx context.Context, d *appsv1.Deployment, p plan.Plan, er
 	case err != nil:
 		return 0, err
 	}
-	t.standing.Tell(ctx, reference(d), p.Standing)
+	t.standing.Tell(ctx, subject, p.Standing)
 	return p.Wake, nil
-}
-
-func reference(d *appsv1.Deployment) corev1.ObjectReference {
-	return corev1.ObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Namespace: d.Namespace, Name: d.Name, UID: d.UID}
 }

@@ -33,7 +33,7 @@ func identify(w *plan.Write) writeID {
 	return sha256.Sum256(append(change, w.String()...))
 }
 
-// writeLog holds the recent writes for one Deployment. Losing it only repeats them.
+// writeLog holds the recent writes for one workload. Losing it only repeats them.
 type writeLog struct{ entries map[writeID]*loggedWrite }
 
 type loggedWrite struct {
@@ -95,7 +95,7 @@ func (l *writeLog) plan(now time.Time, w plan.World) plan.Plan {
 		}
 		next.Standing = append(next.Standing, event.Warningf(plan.ReasonAltered,
 			"An admission policy or another controller undoes it when Evenkeel tries to %s. Evenkeel tries again once a minute; "+
-				"bring the Deployment into line with that policy, or exempt it", e.what))
+				"bring the %s into line with that policy, or exempt it", e.what, w.Subject().Kind.Kind))
 		if next.Wake == 0 || next.Wake > retryAfter {
 			next.Wake = retryAfter
 		}

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/admissionregistration/v1"
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -18,11 +18,12 @@ import (
 	"evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/release/policy"
 	"evenkeel.dev/evenkeel/internal/workload"
+	"evenkeel.dev/evenkeel/internal/workload/watch"
 )
 
-// This file is for those that ask about a Deployment's releases and run none: the webhook, on every replica, and preflight.
+// This file is for those that ask about a workload's releases and run none: the webhook, on every replica, and preflight.
 
-// Survey reads into a world all that its Deployment's keys lead to.
+// Survey reads into a world all that its workload's keys lead to.
 func Survey(ctx context.Context, cluster *kube.Cluster, w plan.World) (plan.World, error) {
 	raw, err := cluster.JSONClient(v1alpha1.GroupVersion)
 	if err != nil {
@@ -48,11 +49,11 @@ func WhyNoPolicy(ctx context.Context, cluster *kube.Cluster, install string) (st
 	return "", nil
 }
 
-// Warnings says what would keep the pod template of a Deployment that is being applied from taking its steps, or would spoil
-// its release. The Deployments are JSON, and oldJSON is empty for a new one. The faults of its keys are left to the caller.
+// Warnings says what would keep the pod template of a workload that is being applied from taking its steps, or would spoil
+// its release. The workloads are JSON, and oldJSON is empty for a new one. The faults of its keys are left to the caller.
 func (c *Controller) Warnings(ctx context.Context, oldJSON, newJSON []byte, profiles annotation.Profiles) (warnings []string) {
-	d, after := decodeDeployment(newJSON)
-	_, before := decodeDeployment(oldJSON)
+	world, after := decodeWorkload(newJSON)
+	_, before := decodeWorkload(oldJSON)
 	if after == nil || after.Profile == "" && !hasKeys(after) {
 		return nil
 	}
@@ -60,8 +61,8 @@ func (c *Controller) Warnings(ctx context.Context, oldJSON, newJSON []byte, prof
 	if sameSettings && before.PodTemplate == after.PodTemplate {
 		return nil
 	}
-	known, rollout := plan.Circumstances{Deployment: after, Profiles: profiles}, c.rolloutOf(after)
-	settings, faults := workload.ReleaseSettings(after.Own, after.Template, profiles, after.Recreate)
+	known, rollout := plan.Circumstances{Workload: after, Profiles: profiles}, c.rolloutOf(after)
+	settings, faults := after.ReleaseSettings(profiles)
 	if known.Idle = c.WhyIdle(0); known.Idle == "" {
 		known.Idle = c.advisor.whyIdle()
 	}
@@ -69,12 +70,12 @@ func (c *Controller) Warnings(ctx context.Context, oldJSON, newJSON []byte, prof
 	if rollout != nil && sameSettings {
 		known.Invalid = rollout.Invalid
 	}
-	// A new image on a Deployment whose releases are in order costs no request.
+	// A new image on a workload whose releases are in order costs no request.
 	inOrder := sameSettings && rollout != nil && rollout.Invalid == ""
 	if asks := settings != nil || faults.Fatal(); asks && !inOrder && known.Idle == "" {
-		risks, err := c.lookAround(ctx, d, &known)
+		risks, err := c.lookAround(ctx, world, &known)
 		if err != nil {
-			log.FromContext(ctx).V(1).Info("Cannot tell whether the Deployment's releases can be carried out", "reason", err.Error())
+			log.FromContext(ctx).V(1).Info("Cannot tell whether the workload's releases can be carried out", "reason", err.Error())
 		}
 		warnings = risks
 	}
@@ -91,8 +92,9 @@ func (c *Controller) Warnings(ctx context.Context, oldJSON, newJSON []byte, prof
 }
 
 // lookAround adds to the circumstances what only the API server can tell, and returns the risks.
-func (c *Controller) lookAround(ctx context.Context, d *appsv1.Deployment, known *plan.Circumstances) (risks []string, _ error) {
-	world, err := Survey(ctx, c.Cluster, plan.World{Deployment: d, Profiles: known.Profiles, Instance: c.InstanceID, Ungated: known.NoPolicy})
+func (c *Controller) lookAround(ctx context.Context, world plan.World, known *plan.Circumstances) (risks []string, _ error) {
+	world.Profiles, world.Instance, world.Ungated = known.Profiles, c.InstanceID, known.NoPolicy
+	world, err := Survey(ctx, c.Cluster, world)
 	if err == nil && world.Ungated == "" && !c.releasing.Load() { // Only the leader keeps the policy.
 		world.Ungated, err = WhyNoPolicy(ctx, c.Cluster, c.Install.Name)
 	}
@@ -108,27 +110,34 @@ func (c *Controller) lookAround(ctx context.Context, d *appsv1.Deployment, known
 	return risks, nil
 }
 
-// rolloutOf returns the cached Rollout that Evenkeel made for a Deployment, or nil.
-func (c *Controller) rolloutOf(d *workload.Object) *workload.Object {
-	if kind := c.Workloads.Kind(workload.Rollout); kind != nil {
-		if ro := kind.Get(kube.Key{Namespace: d.Namespace, Name: d.Name}); ro != nil && ro.StandsIn() {
-			return ro
-		}
+// rolloutOf returns the cached Rollout that Evenkeel made for a workload, or nil.
+func (c *Controller) rolloutOf(o *workload.Object) *workload.Object {
+	ro := c.cached(watch.Ref{Kind: workload.Rollout, Key: kube.Key{Namespace: o.Namespace, Name: o.Name}})
+	if ro == nil || !o.Is(ro.Controller) {
+		return nil
 	}
-	return nil
+	return ro
 }
 
-// decodeDeployment returns nils for anything else.
-func decodeDeployment(data []byte) (*appsv1.Deployment, *workload.Object) {
-	d := &appsv1.Deployment{}
-	if json.Unmarshal(data, d) != nil {
-		return nil, nil
+// decodeWorkload returns a world that has only the workload. The object is nil for anything but a Deployment or a StatefulSet.
+func decodeWorkload(data []byte) (plan.World, *workload.Object) {
+	var head metav1.TypeMeta
+	var world plan.World
+	err := json.Unmarshal(data, &head)
+	switch workload.KindOf(head.APIVersion, head.Kind) {
+	case workload.Deployment:
+		err = json.Unmarshal(data, &world.Deployment)
+	case workload.StatefulSet:
+		err = json.Unmarshal(data, &world.StatefulSet)
 	}
-	o := workload.Of(d.TypeMeta, &d.ObjectMeta, &d.Spec.Template)
-	o.Recreate = d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
-	o.PodTemplate = workload.Fingerprint(&d.Spec.Template)
+	if err != nil || world.Deployment == nil && world.StatefulSet == nil {
+		return world, nil
+	}
+	whole := world.Subject()
+	o := whole.Trimmed()
+	o.PodTemplate = workload.Fingerprint(whole.Template)
 	// The pod template's labels are left out, as many charts change one with every release.
-	o.ReleaseInputs = workload.Fingerprint(o.Own.Release(), o.Template.Release(), o.Profile, o.Recreate,
-		d.Labels[v1alpha1.LabelInstanceID], workload.ClaimsOf(&d.Spec.Template.Spec))
-	return d, o
+	o.ReleaseInputs = workload.Fingerprint(o.Own.Release(), o.Template.Release(), o.Profile, o.Strategy, whole.Partition,
+		whole.Instance(), workload.ClaimsOf(&whole.Template.Spec))
+	return world, o
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	"evenkeel.dev/evenkeel/internal/annotation"
 )
 
@@ -37,8 +39,8 @@ func (o *Object) Check(s Surroundings) annotation.Faults {
 // CheckRelease returns what is wrong with the object's release keys.
 func (o *Object) CheckRelease(profiles annotation.Profiles) annotation.Faults {
 	switch {
-	case o.Is(Deployment):
-		_, faults := ReleaseSettings(o.Own, o.Template, profiles, o.Recreate)
+	case o.MayGetRollout():
+		_, faults := o.ReleaseSettings(profiles)
 		return faults
 	case o.Is(Rollout):
 		return annotation.CheckRollout(o.Own, o.Template, profiles)
@@ -46,14 +48,28 @@ func (o *Object) CheckRelease(profiles annotation.Profiles) annotation.Faults {
 	return annotation.CheckReleaseOn(o.Kind, o.Own, o.Template, profiles)
 }
 
-// ReleaseSettings reads a Deployment's release keys. recreate says that its strategy is Recreate.
-func ReleaseSettings(own, template annotation.Keys, profiles annotation.Profiles, recreate bool) (*annotation.Release, annotation.Faults) {
-	settings, faults := annotation.ParseRelease(own, template, profiles)
-	if settings != nil && recreate {
+// ReleaseSettings reads the release keys of a Deployment or a StatefulSet. The settings are nil if they are faulty, or ask for no Rollout.
+func (o *Object) ReleaseSettings(profiles annotation.Profiles) (*annotation.Release, annotation.Faults) {
+	parse := annotation.ParseRelease
+	if o.Is(StatefulSet) {
+		parse = annotation.ParseStatefulSetRelease
+	}
+	settings, faults := parse(o.Own, o.Template, profiles)
+	switch {
+	case settings == nil:
+	case o.Recreates():
 		return nil, append(faults, settings.Fault(settings.Key(),
 			"would run two sets of pods at once, which the strategy Recreate forbids; change the strategy to RollingUpdate, or remove the release keys"))
+	case o.Is(StatefulSet) && o.Strategy != "":
+		return nil, append(faults, settings.Fault(settings.Key(),
+			"needs a partition, which the updateStrategy "+o.Strategy+" does not have; change that to RollingUpdate, or remove the release keys"))
 	}
 	return settings, faults
+}
+
+// Recreates reports whether the object is a Deployment with the strategy Recreate.
+func (o *Object) Recreates() bool {
+	return !o.Is(StatefulSet) && o.Strategy == string(appsv1.RecreateDeploymentStrategyType)
 }
 
 // ForAutoscaling returns the object as autoscaling sees it: naming no profile that has only release keys.

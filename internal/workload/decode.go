@@ -65,10 +65,11 @@ func Decode(data []byte) (*Object, error) {
 		metav1.TypeMeta
 		Metadata metav1.ObjectMeta `json:"metadata"`
 		Spec     lenient[struct {
-			Strategy    lenient[appsv1.DeploymentStrategy] `json:"strategy"`
-			Replicas    lenient[*int32]                    `json:"replicas"`
-			WorkloadRef lenient[v1alpha1.WorkloadRef]      `json:"workloadRef"`
-			Template    struct {
+			Strategy       lenient[appsv1.DeploymentStrategy]        `json:"strategy"`
+			UpdateStrategy lenient[appsv1.StatefulSetUpdateStrategy] `json:"updateStrategy"`
+			Replicas       lenient[*int32]                           `json:"replicas"`
+			WorkloadRef    lenient[v1alpha1.WorkloadRef]             `json:"workloadRef"`
+			Template       struct {
 				Metadata struct {
 					Annotations map[string]string `json:"annotations"`
 				} `json:"metadata"`
@@ -95,7 +96,12 @@ func Decode(data []byte) (*Object, error) {
 		ObjectMeta: metav1.ObjectMeta{Annotations: template.Metadata.Annotations},
 		Spec:       corev1.PodSpec{Containers: widen(spec.Containers), InitContainers: widen(spec.InitContainers), Resources: spec.Resources.zeroed()},
 	})
-	o.Recreate = object.Spec.value.Strategy.value.Type == appsv1.RecreateDeploymentStrategyType
+	switch {
+	case o.Is(Deployment):
+		o.Strategy = unlessRolling(string(object.Spec.value.Strategy.value.Type))
+	case o.Is(StatefulSet):
+		o.Strategy = unlessRolling(string(object.Spec.value.UpdateStrategy.value.Type))
+	}
 	replicas := object.Spec.value.Replicas.value
 	o.Stopped = replicas != nil && *replicas == 0
 	if ref := object.Spec.value.WorkloadRef.value; o.Is(Rollout) && KindOf(ref.APIVersion, ref.Kind) == Deployment && ref.Name != "" {

@@ -33,18 +33,20 @@ type Object struct {
 	// State is set on a Deployment that is released in place, and Move on one whose pods were moved to its Rollout.
 	State inplace.State
 	Move  *Move
-	// Profile is the one that a Deployment's release keys start from.
+	// Held says that a StatefulSet's partition is Evenkeel's.
+	Held bool
+	// Profile is the one that a Deployment's or a StatefulSet's release keys start from.
 	Profile string
-	// ReleaseInputs changes with whatever, beside the keys, a Deployment's Rollout is made from. On that Rollout, it
+	// ReleaseInputs changes with whatever, beside the keys, a workload's Rollout is made from. On that Rollout, it
 	// changes with what was so made. Neither changes in the course of a release that goes well.
 	ReleaseInputs uint64
-	// PodTemplate changes with a Deployment's pod template.
+	// PodTemplate changes with the pod template of a Deployment or a StatefulSet.
 	PodTemplate uint64
-	// Invalid says why a Deployment's Rollout is invalid, if it is.
+	// Invalid says why a workload's Rollout is invalid, if it is.
 	Invalid string
-	// Recreate says that a Deployment has that strategy. Decode sets it, but Of does not see the strategy.
-	Recreate bool
-	// Stopped says that a Deployment or a Rollout has a spec.replicas of zero. Like Recreate, Of does not set it.
+	// Strategy is a Deployment's strategy or a StatefulSet's updateStrategy, unless that is RollingUpdate. Decode sets it, but Of does not see it.
+	Strategy string
+	// Stopped says that a Deployment or a Rollout has a spec.replicas of zero. Like Strategy, Of does not set it.
 	Stopped bool
 	// ScaleInTheWay says that a write to its scale owns the replica count, on which the user's next apply would fail.
 	ScaleInTheWay bool
@@ -63,8 +65,9 @@ type DeploymentRef struct {
 
 // The kinds that have releases.
 var (
-	Deployment = schema.GroupKind{Group: "apps", Kind: "Deployment"}
-	Rollout    = v1alpha1.RolloutKind.GroupKind()
+	Deployment  = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	StatefulSet = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	Rollout     = v1alpha1.RolloutKind.GroupKind()
 )
 
 // KindOf returns the kind that a reference means. Old manifests still name the
@@ -83,16 +86,22 @@ func KindOf(apiVersion, kind string) schema.GroupKind {
 // Is reports whether the object is of a kind.
 func (o *Object) Is(kind schema.GroupKind) bool { return KindOf(o.APIVersion, o.Kind) == kind }
 
-// TakenUp reports whether the object is a Deployment that carries a mark of Evenkeel's releases.
-func (o *Object) TakenUp() bool { return o.State != "" || o.Move != nil }
+// ReleasedInPlace reports whether a kind gets a Rollout from its release keys, and keeps its own pods.
+func ReleasedInPlace(kind schema.GroupKind) bool { return kind == Deployment || kind == StatefulSet }
+
+// MayGetRollout reports whether the object is of a kind that is ReleasedInPlace.
+func (o *Object) MayGetRollout() bool { return ReleasedInPlace(KindOf(o.APIVersion, o.Kind)) }
+
+// TakenUp reports whether the object is a Deployment or a StatefulSet that carries a mark of Evenkeel's releases.
+func (o *Object) TakenUp() bool { return o.State != "" || o.Move != nil || o.Held }
 
 // RolloutScales reports whether Evenkeel's HPA belongs on a Deployment's Rollout, which can hide a release's extra pods from it.
 func (o *Object) RolloutScales() bool {
 	return o.State == inplace.Releasing || o.State == inplace.Settling || o.Move.RolloutScales()
 }
 
-// StandsIn reports whether the object is the Rollout that records the releases of the Deployment of its name.
-func (o *Object) StandsIn() bool { return o.Is(Rollout) && o.Controller == Deployment }
+// StandsIn reports whether the object is the Rollout that records the releases of the workload of its name. Controller has that one's kind.
+func (o *Object) StandsIn() bool { return o.Is(Rollout) && ReleasedInPlace(o.Controller) }
 
 // Annotated reports whether the object carries any of our keys.
 func (o *Object) Annotated() bool { return len(o.Own)+len(o.Template) > 0 }
@@ -125,6 +134,11 @@ func Of(kind metav1.TypeMeta, meta *metav1.ObjectMeta, template *corev1.PodTempl
 	}
 	if o.Is(Deployment) {
 		o.State, o.Move = inplace.State(meta.Annotations[inplace.KeyState]), MoveOf(meta.Annotations)
+	}
+	if o.Is(StatefulSet) {
+		o.Held = metav1.HasAnnotation(*meta, inplace.KeyPartition)
+	}
+	if o.MayGetRollout() {
 		o.Profile = annotation.ProfileOf(o.Own, o.Template)
 	}
 	return o

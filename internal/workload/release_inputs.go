@@ -28,6 +28,12 @@ func DeploymentInputs(d *appsv1.Deployment) uint64 {
 		ClaimsOf(&s.Template.Spec), Subscriptions(d.Annotations))
 }
 
+// StatefulSetInputs returns a StatefulSet's Object.ReleaseInputs. The partition that a release moves is not among them.
+func StatefulSetInputs(set *appsv1.StatefulSet) uint64 {
+	w := WholeStatefulSet(set)
+	return Fingerprint(w.Instance(), w.Strategy, w.Partition, w.MinReadySeconds, w.RevisionHistoryLimit, Subscriptions(set.Annotations))
+}
+
 // Subscriptions returns the annotations that subscribe to Argo Rollouts' notification triggers, or nil.
 func Subscriptions(annotations map[string]string) (found map[string]string) {
 	for key, value := range annotations {
@@ -52,7 +58,7 @@ func ClaimsOf(pod *corev1.PodSpec) (names []string) {
 	return slices.Compact(names)
 }
 
-// rolloutInputs returns Object.ReleaseInputs for a Deployment's Rollout. What degrades it counts too, as that is told on the Deployment.
+// rolloutInputs returns Object.ReleaseInputs for a workload's Rollout. What degrades it counts too, as that is told on the workload.
 func rolloutInputs(data []byte) uint64 {
 	var ro struct {
 		Metadata struct {

@@ -136,7 +136,8 @@ func TestWithRolloutsOffThePolicyGoesOnceNothingNeedsIt(t *testing.T) {
 
 	other := cluster.Workload(t, "apps/v1", "StatefulSet", cluster.Namespace(t), "db")
 	cluster.Apply(t, other.Namespace, other.Manifest(harness.Keys{steps: "50%"}, nil))
-	other.AwaitEvent(string(plan.ReasonSuspect), steps, "has no effect on a StatefulSet")
+	other.AwaitEvent(string(plan.ReasonNotRunning), "have no effect", "--rollouts=off")
+	other.Delete()
 
 	t.Log("Releases need no autoscaling.")
 	restart(t, "--autoscaling=false")

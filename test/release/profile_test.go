@@ -37,7 +37,7 @@ func TestAProfileWithOnlyReleaseKeys(t *testing.T) {
 	setProfiles(t, careful)
 	a, db := deploy(t, 5), cluster.Workload(t, "apps/v1", "StatefulSet", cluster.Namespace(t), "db")
 	cluster.Apply(t, db.Namespace, db.Manifest(harness.Keys{profile: "careful"}, nil))
-	db.AwaitEvent(string(plan.ReasonSuspect), profile, "no effect on a StatefulSet")
+	db.AwaitEvent(string(plan.ReasonMovingIn), "The StatefulSet keeps its pods")
 
 	t.Log("It asks for no autoscaling, so a manifest may lower the count.")
 	a.await(a.warns(keyPatch(profile, "careful")))

@@ -48,7 +48,7 @@ func WorkloadOf(o *workload.Object) Workload {
 	if o.RolloutScales() {
 		w.Rollout = o.Name
 	}
-	if o.TakenUp() {
+	if o.Is(workload.Deployment) && o.TakenUp() { // A StatefulSet's HPA never leaves it.
 		w.Referrers = []string{o.Name}
 	}
 	return w

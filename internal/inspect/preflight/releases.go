@@ -18,7 +18,7 @@ import (
 
 // releaseKeys reports the faults of a workload's release keys. A Deployment that asks for releases is kept for deployments.
 func (c *check) releaseKeys(o *workload.Object, whole *unstructured.Unstructured) error {
-	settings, faults := workload.ReleaseSettings(o.Own, o.Template, c.install.profiles, o.Recreate)
+	settings, faults := o.ReleaseSettings(c.install.profiles)
 	if o.Is(workload.Deployment) && (settings != nil || faults.Fatal() || o.TakenUp()) {
 		return typed(func(d *appsv1.Deployment) { c.released = append(c.released, d) })(whole)
 	}
@@ -78,7 +78,7 @@ func (c *check) deployments(ctx context.Context) {
 func judgeDeployment(s subject, world plan.World, idle string) {
 	known := world.Circumstances()
 	known.Idle = idle
-	_, faults := workload.ReleaseSettings(known.Deployment.Own, known.Deployment.Template, known.Profiles, known.Deployment.Recreate)
+	_, faults := known.Workload.ReleaseSettings(known.Profiles)
 	if known.Unresolved != nil {
 		faults = append(faults, *known.Unresolved)
 	}

@@ -19,13 +19,13 @@ const maxBackends = 10
 
 // released reports whether the object is a Deployment whose keys ask for a Rollout.
 func (p *previewer) released(object *workload.Object) bool {
-	settings, _ := workload.ReleaseSettings(object.Own, object.Template, p.Profiles, object.Recreate)
+	settings, _ := object.ReleaseSettings(p.Profiles)
 	return settings != nil && object.Is(workload.Deployment)
 }
 
 // release adds the Rollout and the canary Service that a Deployment would get.
 func (p *previewer) release(source *manifest.Object, object *workload.Object, deployment *appsv1.Deployment) {
-	settings, reported := workload.ReleaseSettings(object.Own, object.Template, p.Profiles, object.Recreate)
+	settings, reported := object.ReleaseSettings(p.Profiles)
 	deployment.Namespace, deployment.Name = object.Namespace, object.Name
 	w, assumed := p.index(object.Namespace).world(deployment, settings)
 	// The files are taken to be for the install that they name.

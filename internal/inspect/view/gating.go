@@ -32,7 +32,7 @@ func newGating(f *facts, r *Release) gating {
 		g.asked = g.asked || self.TakenUp() || g.faults.Fatal() || f.told.Reason != "" || annotation.NamesStrategy(self.Own, self.Template, nil)
 	} else {
 		var settings *annotation.Release
-		settings, g.faults = workload.ReleaseSettings(self.Own, self.Template, nil, self.Recreate)
+		settings, g.faults = self.ReleaseSettings(nil)
 		g.asked = settings != nil || g.faults.Fatal()
 	}
 	switch {
@@ -50,7 +50,7 @@ func (g gating) whyPending() releaseplan.Verdict {
 	if g.self.Profile != "" {
 		return told
 	}
-	seen := releaseplan.Circumstances{Deployment: g.self.Object, Namesake: g.namesake, Borrower: g.borrower}
+	seen := releaseplan.Circumstances{Workload: g.self.Object, Namesake: g.namesake, Borrower: g.borrower}
 	if g.noCRDs {
 		seen.Idle = releaseplan.NoCRDs
 	}

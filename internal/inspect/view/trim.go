@@ -50,7 +50,7 @@ func trimDeployment(d *appsv1.Deployment) *object {
 	o := newObject("apps/v1", kindDeployment.Kind, &d.ObjectMeta, d.Spec.Selector, &d.Spec.Template)
 	o.replicas, o.ready, o.updating = d.Spec.Replicas, d.Status.ReadyReplicas, d.Status.UpdatedReplicas < d.Status.Replicas
 	o.Stopped = ptr.Deref(d.Spec.Replicas, 1) == 0
-	o.Recreate = d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
+	o.Strategy = workload.WholeDeployment(d).Strategy
 	o.lends = model.NewDeployment(d)
 	for _, c := range d.Status.Conditions {
 		if c.Reason == v1alpha1.ReasonProgressDeadlineExceeded {

@@ -16,26 +16,29 @@ import (
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
-// blueprint says what the Rollout and the canary Service of a Deployment look like. It plans no writes.
+// blueprint says what the Rollout and the canary Service of a workload look like. It plans no writes.
 type blueprint struct {
+	subject workload.Whole
+	// deployment is nil for a StatefulSet.
 	deployment *appsv1.Deployment
 	instance   string
-	// settings is nil unless the keys can be carried out.
+	// asked is true if there are keys that ask for a Rollout, and settings is nil unless they can be carried out.
+	asked    bool
 	settings *resolvedSettings
 }
 
 func (p *pass) blueprint() blueprint {
-	return blueprint{deployment: p.Deployment, instance: p.Instance, settings: p.settings}
+	return blueprint{subject: p.subject, deployment: p.Deployment, instance: p.Instance, asked: p.asked, settings: p.settings}
 }
 
-// markAsOurs marks an object as Evenkeel's, and as going with the Deployment.
+// markAsOurs marks an object as Evenkeel's, and as going with the workload.
 func (b blueprint) markAsOurs(meta *metav1.ObjectMeta, name string) {
-	d := b.deployment
-	meta.Namespace, meta.Name = d.Namespace, name
+	w, kind := b.subject, b.subject.Kind.Kind
+	meta.Namespace, meta.Name = w.Namespace, name
 	metav1.SetMetaDataLabel(meta, inplace.LabelManagedBy, inplace.Manager)
-	if !metav1.IsControlledBy(meta, d) {
-		meta.OwnerReferences = slices.DeleteFunc(meta.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "Deployment" && owner.Name == d.Name })
-		meta.OwnerReferences = append(meta.OwnerReferences, metav1.OwnerReference{APIVersion: "apps/v1", Kind: "Deployment", Name: d.Name, UID: d.UID, Controller: new(true)})
+	if !metav1.IsControlledBy(meta, w) {
+		meta.OwnerReferences = slices.DeleteFunc(meta.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == kind && owner.Name == w.Name })
+		meta.OwnerReferences = append(meta.OwnerReferences, metav1.OwnerReference{APIVersion: "apps/v1", Kind: kind, Name: w.Name, UID: w.UID, Controller: new(true)})
 	}
 }
 
@@ -50,18 +53,27 @@ func (b blueprint) newRollout(size int32) *v1alpha1.Rollout {
 
 // shape sets what Evenkeel manages of a Rollout. Without settings, the strategy and the guards stay as they are.
 func (b blueprint) shape(ro *v1alpha1.Rollout) {
-	d := b.deployment
-	b.markAsOurs(&ro.ObjectMeta, d.Name)
+	w := b.subject
+	b.markAsOurs(&ro.ObjectMeta, w.Name)
 	if b.instance != "" {
 		metav1.SetMetaDataLabel(&ro.ObjectMeta, v1alpha1.LabelInstanceID, b.instance)
 	}
-	ro.Spec.WorkloadRef, ro.Spec.Selector = &v1alpha1.WorkloadRef{APIVersion: "apps/v1", Kind: "Deployment", Name: d.Name}, d.Spec.Selector
-	ro.Spec.MinReadySeconds, ro.Spec.RevisionHistoryLimit, ro.Spec.ProgressDeadlineSeconds = d.Spec.MinReadySeconds, d.Spec.RevisionHistoryLimit, d.Spec.ProgressDeadlineSeconds
+	ro.Spec.WorkloadRef, ro.Spec.Selector = &v1alpha1.WorkloadRef{APIVersion: "apps/v1", Kind: w.Kind.Kind, Name: w.Name}, w.Selector
+	ro.Spec.MinReadySeconds, ro.Spec.RevisionHistoryLimit = w.MinReadySeconds, w.RevisionHistoryLimit
+	if b.deployment != nil { // A StatefulSet has no deadline, so its user may set one on the Rollout.
+		ro.Spec.ProgressDeadlineSeconds = b.deployment.Spec.ProgressDeadlineSeconds
+	}
 	for key := range workload.Subscriptions(ro.Annotations) {
 		delete(ro.Annotations, key)
 	}
-	for key, value := range workload.Subscriptions(d.Annotations) {
+	for key, value := range workload.Subscriptions(w.Annotations) {
 		metav1.SetMetaDataAnnotation(&ro.ObjectMeta, key, value)
+	}
+	if !b.asked {
+		// A last release takes the pods off their copies. No freeze that the user has removed may hold that, or one that is under way.
+		for _, key := range []string{annotation.KeyConfig, annotation.KeyFreeze, annotation.KeyFreezeReason, annotation.KeyWindow} {
+			delete(ro.Annotations, key)
+		}
 	}
 	if b.settings == nil {
 		return
@@ -86,12 +98,12 @@ func (b blueprint) blueGreen() *v1alpha1.BlueGreenStrategy {
 	return &v1alpha1.BlueGreenStrategy{
 		ActiveService: wanted.Active, PreviewService: wanted.Preview,
 		AutoPromotionEnabled: new(!wanted.Manual), AutoPromotionSeconds: int32(wanted.Delay.Seconds()),
-		MaxUnavailable: pacedLike(b.deployment).MaxUnavailable, PrePromotionAnalysis: analysisOf(b.settings.Analysis...),
+		MaxUnavailable: b.paced().MaxUnavailable, PrePromotionAnalysis: analysisOf(b.settings.Analysis...),
 	}
 }
 
 func (b blueprint) canary() *v1alpha1.CanaryStrategy {
-	canary := pacedLike(b.deployment)
+	canary := b.paced()
 	for _, step := range b.settings.Steps {
 		canary.Steps = append(canary.Steps, stepOf(step))
 	}
@@ -99,14 +111,17 @@ func (b blueprint) canary() *v1alpha1.CanaryStrategy {
 		canary.Analysis = &v1alpha1.BackgroundAnalysis{RolloutAnalysis: *analysis}
 	}
 	if route := b.settings.Route; route != nil {
-		canary.StableService, canary.CanaryService, canary.TrafficRouting = b.settings.stable.Name, CanaryName(b.deployment.Name), routingOf(*route)
+		canary.StableService, canary.CanaryService, canary.TrafficRouting = b.settings.stable.Name, CanaryName(b.subject.Name), routingOf(*route)
 	}
 	return canary
 }
 
-// pacedLike returns a canary with no steps that replaces pods as fast as the Deployment would.
-func pacedLike(d *appsv1.Deployment) *v1alpha1.CanaryStrategy {
-	pace := cmp.Or(d.Spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
+// paced returns a canary with no steps that replaces pods as fast as the Deployment would. A StatefulSet's go one at a time.
+func (b blueprint) paced() *v1alpha1.CanaryStrategy {
+	if b.deployment == nil {
+		return &v1alpha1.CanaryStrategy{}
+	}
+	pace := cmp.Or(b.deployment.Spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
 	return &v1alpha1.CanaryStrategy{MaxSurge: pace.MaxSurge, MaxUnavailable: pace.MaxUnavailable}
 }
 

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/event"
@@ -31,59 +29,70 @@ const (
 
 // Circumstances are all that a Verdict depends on. A caller leaves out what it cannot know.
 type Circumstances struct {
-	Deployment *workload.Object
-	Profiles   annotation.Profiles
+	// Workload is a Deployment or a StatefulSet.
+	Workload *workload.Object
+	Profiles annotation.Profiles
 	// Idle says why Evenkeel is not running Rollouts, and NoPolicy why its admission policy is not in force.
 	Idle, NoPolicy string
-	// Instance is the install's instance id, and WantedInstance the one that the Deployment is for.
+	// Instance is the install's instance id, and WantedInstance the one that the workload is for.
 	Instance, WantedInstance string
-	// TakenUp is true if the Deployment's Rollout or its ReplicaSets show that it was, although it may have lost its own mark.
+	// TakenUp is true if the workload's Rollout or its ReplicaSets show that it was, although it may have lost its own mark.
 	TakenUp bool
 	// Invalid says why its Rollout is invalid.
 	Invalid string
 	// Namesake is true if someone else's Rollout has its name. Borrower names one that has it as its workloadRef.
 	Namesake bool
 	Borrower string
+	// NamesakeFor is the kind of the other workload of this name, if Evenkeel made that Rollout for it.
+	NamesakeFor string
 	// Unresolved is the fault of a key that names a Service or a route which is missing or does not fit.
 	Unresolved *annotation.Fault
 }
 
-// Verdict is what becomes of a Deployment's next pod template. Its zero value says that nothing is amiss.
+// Verdict is what becomes of a workload's next pod template. Its zero value says that nothing is amiss.
 type Verdict struct {
 	Gate Gate
 	// Event says why, and how to put it right.
 	Event event.Event
 }
 
-// Judge decides whether a Deployment's next pod template can take the steps that its keys ask for.
+// Judge decides whether a workload's next pod template can take the steps that its keys ask for.
 // The controller, the webhook and the commands all ask it. It follows the rules of the admission policy.
 func Judge(c Circumstances) Verdict {
-	d := c.Deployment
-	settings, faults := workload.ReleaseSettings(d.Own, d.Template, c.Profiles, d.Recreate)
-	takenUp := c.TakenUp || d.TakenUp()
+	d := c.Workload
+	settings, faults := d.ReleaseSettings(c.Profiles)
+	marked := c.TakenUp || d.TakenUp()
+	// A StatefulSet is marked before it has a Rollout, and so before it has any good settings.
+	takenUp := c.TakenUp || marked && !d.Held
 	fault := c.Unresolved
 	if at := slices.IndexFunc(faults, func(f annotation.Fault) bool { return !f.Warning }); at >= 0 {
 		fault = &faults[at]
 	}
 	switch {
-	case settings == nil && fault == nil && !takenUp:
+	case settings == nil && fault == nil && !marked:
 		return Verdict{}
-	case c.Idle != "" && takenUp:
+	case c.Idle != "" && marked:
 		return Verdict{Held, event.Warningf(ReasonNotRunning,
-			"No new pod template is rolled out until `evenkeel hand-back` returns this Deployment to Kubernetes, because %s", c.Idle)}
+			"No new pod template is rolled out until `evenkeel hand-back` returns this %s to Kubernetes, because %s", d.Kind, c.Idle)}
 	case c.Idle != "":
 		return Verdict{NotGated, event.Warningf(ReasonNotRunning,
 			"The release annotations have no effect, and Kubernetes rolls out each new pod template with no steps, because %s", c.Idle)}
 	case c.NoPolicy != "":
 		return notGated(c.NoPolicy)
-	case !takenUp && d.Recreate:
+	case !marked && d.Recreates():
 		return notGated("the strategy Recreate forbids two sets of pods at once; change it to RollingUpdate, or remove the release keys")
-	case !takenUp && fault != nil && !annotation.NamesStrategy(d.Own, d.Template, c.Profiles):
-		return notGated(fault.String()) // The policy knows a Deployment by those keys alone.
+	case !marked && d.Is(workload.StatefulSet) && d.Strategy != "":
+		return Verdict{NotGated, event.Warningf(ReasonNotGated,
+			"Pods get each new pod template with no steps, because the updateStrategy %s has no partition; change it to RollingUpdate, or remove the release keys", d.Strategy)}
+	case !marked && fault != nil && !annotation.NamesStrategy(d.Own, d.Template, c.Profiles):
+		return notGated(fault.String()) // The policy knows a workload by those keys alone.
 	case !takenUp && c.WantedInstance != c.Instance:
 		return Verdict{Held, event.Normalf(ReasonWaiting,
-			"Waiting for an install with the instance id %q, which the Deployment's label %s asks for; this one has %q. Until then no new pod template is rolled out",
-			c.WantedInstance, v1alpha1.LabelInstanceID, c.Instance)}
+			"Waiting for an install with the instance id %q, which the %s's label %s asks for; this one has %q. Until then no new pod template is rolled out",
+			c.WantedInstance, d.Kind, v1alpha1.LabelInstanceID, c.Instance)}
+	case c.NamesakeFor != "":
+		return held(fmt.Sprintf("Rollout %[1]s records the releases of %[2]s %[1]s, and the two workloads cannot share it; "+
+			"rename one, or remove the release annotations from one", d.Name, c.NamesakeFor))
 	case c.Namesake:
 		return held(fmt.Sprintf("Rollout %s exists and Evenkeel did not make it; delete it, or remove the release annotations", d.Name))
 	case c.Invalid != "":
@@ -106,7 +115,7 @@ func notGated(cause string) Verdict {
 	return Verdict{NotGated, event.Warningf(ReasonNotGated, "Kubernetes rolls out each new pod template with no steps, because %s", cause)}
 }
 
-// VerdictIn returns the Verdict that an Event on a Deployment told of. It is the zero value for any other Event.
+// VerdictIn returns the Verdict that an Event on a workload told of. It is the zero value for any other Event.
 func VerdictIn(told event.Event, takenUp bool) Verdict {
 	switch reason := told.Reason; {
 	case reason == ReasonNotGated, reason == ReasonNotRunning && !takenUp:
@@ -119,14 +128,13 @@ func VerdictIn(told event.Event, takenUp bool) Verdict {
 
 // Circumstances returns those that the world shows, but for Invalid.
 func (w World) Circumstances() Circumstances {
-	p, d := newPass(w), w.Deployment
+	p := newPass(w)
 	c := Circumstances{
-		Deployment: &workload.Object{
-			Name: d.Name, Own: d.Annotations, Template: d.Spec.Template.Annotations, State: inplace.State(d.Annotations[inplace.KeyState]),
-			Recreate: d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType,
-		},
-		Profiles: w.Profiles, NoPolicy: w.Ungated, Instance: w.Instance, WantedInstance: p.instance(),
-		TakenUp: p.takenUp() || p.rollout != nil, Namesake: w.Rollout != nil && p.rollout == nil, Borrower: w.Borrower,
+		Workload: p.subject.Trimmed(), Profiles: w.Profiles, NoPolicy: w.Ungated, Instance: w.Instance, WantedInstance: p.instance(),
+		TakenUp: w.Deployment != nil && p.takenUp() || p.rollout != nil, Namesake: w.Rollout != nil && p.rollout == nil, Borrower: w.Borrower,
+	}
+	if c.Namesake && w.Rollout.Labels[inplace.LabelManagedBy] == inplace.Manager && kindBehind(w.Rollout) != p.subject.Kind {
+		c.NamesakeFor = kindBehind(w.Rollout).Kind
 	}
 	if settings, _ := w.settings(); settings != nil {
 		if key, problem := w.resolve(&resolvedSettings{Release: settings}); problem != "" {

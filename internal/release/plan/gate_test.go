@@ -19,32 +19,32 @@ func TestJudge(t *testing.T) {
 	}
 	good, typo, named := keyed(annotation.KeySteps, "50%"), keyed(annotation.KeySteps, "puase"), keyed("evenkeel.dev/profile", "slow")
 	recreates := keyed(annotation.KeySteps, "50%")
-	recreates.Recreate = true
+	recreates.Strategy = "Recreate"
 	missing := &annotation.Fault{Key: annotation.KeyRoute, Problem: "does not exist"}
 	for name, c := range map[string]struct {
 		in    Circumstances
 		gate  Gate
 		cause string
 	}{
-		"in order":                  {in: Circumstances{Deployment: good}},
-		"no keys":                   {in: Circumstances{Deployment: &workload.Object{}, Idle: "off", Namesake: true}},
-		"idle":                      {Circumstances{Deployment: good, Idle: "it is off"}, NotGated, "because it is off"},
-		"idle, taken up":            {Circumstances{Deployment: good, Idle: "it is off", TakenUp: true}, Held, "hand-back"},
-		"no policy":                 {Circumstances{Deployment: typo, NoPolicy: "too old", Namesake: true}, NotGated, "too old"},
-		"no policy, taken up":       {Circumstances{Deployment: good, NoPolicy: "too old", TakenUp: true, Invalid: "bad"}, NotGated, "too old"},
-		"Recreate":                  {Circumstances{Deployment: recreates}, NotGated, "Recreate"},
-		"Recreate, taken up":        {in: Circumstances{Deployment: recreates, TakenUp: true}},
-		"faulty value":              {Circumstances{Deployment: typo}, Held, `did you mean "pause"?`},
-		"faulty value, taken up":    {in: Circumstances{Deployment: typo, TakenUp: true}},
-		"misspelt key":              {Circumstances{Deployment: keyed("release.evenkeel.dev/step", "50%")}, NotGated, `did you mean "steps"?`},
-		"key in capitals":           {Circumstances{Deployment: keyed("Release.Evenkeel.dev/STEPS", "puase")}, Held, "puase"},
-		"faulty profile":            {Circumstances{Deployment: named, Profiles: annotation.Profiles{"slow": annotation.KeySteps + ": puase"}}, Held, "in profile slow"},
-		"missing route":             {Circumstances{Deployment: good, Unresolved: missing}, Held, "does not exist"},
-		"namesake":                  {Circumstances{Deployment: good, Namesake: true, TakenUp: true}, Held, "Rollout web exists"},
-		"borrower":                  {Circumstances{Deployment: good, Borrower: "mine"}, Held, "Rollout mine already"},
-		"another install":           {Circumstances{Deployment: good, WantedInstance: "blue"}, Held, `instance id "blue"`},
-		"invalid Rollout":           {Circumstances{Deployment: good, TakenUp: true, Invalid: "no Service"}, Held, "is invalid: no Service"},
-		"missing profile, taken up": {in: Circumstances{Deployment: named, TakenUp: true}},
+		"in order":                  {in: Circumstances{Workload: good}},
+		"no keys":                   {in: Circumstances{Workload: &workload.Object{}, Idle: "off", Namesake: true}},
+		"idle":                      {Circumstances{Workload: good, Idle: "it is off"}, NotGated, "because it is off"},
+		"idle, taken up":            {Circumstances{Workload: good, Idle: "it is off", TakenUp: true}, Held, "hand-back"},
+		"no policy":                 {Circumstances{Workload: typo, NoPolicy: "too old", Namesake: true}, NotGated, "too old"},
+		"no policy, taken up":       {Circumstances{Workload: good, NoPolicy: "too old", TakenUp: true, Invalid: "bad"}, NotGated, "too old"},
+		"Recreate":                  {Circumstances{Workload: recreates}, NotGated, "Recreate"},
+		"Recreate, taken up":        {in: Circumstances{Workload: recreates, TakenUp: true}},
+		"faulty value":              {Circumstances{Workload: typo}, Held, `did you mean "pause"?`},
+		"faulty value, taken up":    {in: Circumstances{Workload: typo, TakenUp: true}},
+		"misspelt key":              {Circumstances{Workload: keyed("release.evenkeel.dev/step", "50%")}, NotGated, `did you mean "steps"?`},
+		"key in capitals":           {Circumstances{Workload: keyed("Release.Evenkeel.dev/STEPS", "puase")}, Held, "puase"},
+		"faulty profile":            {Circumstances{Workload: named, Profiles: annotation.Profiles{"slow": annotation.KeySteps + ": puase"}}, Held, "in profile slow"},
+		"missing route":             {Circumstances{Workload: good, Unresolved: missing}, Held, "does not exist"},
+		"namesake":                  {Circumstances{Workload: good, Namesake: true, TakenUp: true}, Held, "Rollout web exists"},
+		"borrower":                  {Circumstances{Workload: good, Borrower: "mine"}, Held, "Rollout mine already"},
+		"another install":           {Circumstances{Workload: good, WantedInstance: "blue"}, Held, `instance id "blue"`},
+		"invalid Rollout":           {Circumstances{Workload: good, TakenUp: true, Invalid: "no Service"}, Held, "is invalid: no Service"},
+		"missing profile, taken up": {in: Circumstances{Workload: named, TakenUp: true}},
 	} {
 		got := Judge(c.in)
 		if got.Gate != c.gate || !strings.Contains(got.Event.Message, c.cause) {

@@ -13,15 +13,19 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/inplace"
+	"evenkeel.dev/evenkeel/internal/podconfig"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
-// This file returns a Deployment whose release keys are gone to plain Kubernetes.
+// This file returns a workload whose release keys are gone to plain Kubernetes.
 
 // atRest reports whether Kubernetes, left to itself, would start only pods of the stable revision.
 func (p *pass) atRest() bool {
+	if set := p.StatefulSet; set != nil {
+		return !inplace.Held(set) || inplace.AtRest(set)
+	}
 	if p.move != nil && p.move.Phase != workload.Carried {
 		return false
 	}
@@ -38,8 +42,9 @@ func (p *pass) atRest() bool {
 }
 
 // RunsTemplate reports whether a ReplicaSet runs a Deployment's pod template, Evenkeel's own keys aside.
+// One that reads copies of its configuration does not, and Kubernetes would replace it.
 func RunsTemplate(rs *appsv1.ReplicaSet, d *appsv1.Deployment) bool {
-	return model.NewReplicaSet(rs).Shape.Runs(revision.ShapeOf(&d.Spec.Template, nil))
+	return len(podconfig.CopiesOf(&rs.Spec.Template)) == 0 && model.NewReplicaSet(rs).Shape.Runs(revision.ShapeOf(&d.Spec.Template, nil))
 }
 
 // leave deletes the Rollout, whose controller then gives back the routes and the Services. The marks go after that:
@@ -47,11 +52,16 @@ func RunsTemplate(rs *appsv1.ReplicaSet, d *appsv1.Deployment) bool {
 func (p *pass) leave() {
 	if p.rollout != nil {
 		p.do(Write{Verb: Delete, From: p.rollout, Event: event.Normalf(ReasonMovingOut,
-			"Deleted Rollout %s, because the Deployment has no release annotations left", p.rollout.Name)})
+			"Deleted Rollout %s, because the %s has no release annotations left", p.rollout.Name, p.subject.Kind.Kind)})
 		return
 	}
 	p.tidyServices()
 	if !p.takenUp() {
+		return
+	}
+	told := event.Normalf(ReasonMovedOut, "Kubernetes rolls out each new pod template by itself again")
+	if set := p.StatefulSet; set != nil {
+		p.do(Write{Verb: Update, From: set, To: inplace.GivenBack(set), Event: told})
 		return
 	}
 	if slices.ContainsFunc(p.Services, func(s corev1.Service) bool { return p.pins(&s) }) {
@@ -66,8 +76,7 @@ func (p *pass) leave() {
 			}
 		}
 	}
-	p.do(Write{Verb: Update, From: p.Deployment, To: Plain(p.Deployment), Event: event.Normalf(ReasonMovedOut,
-		"Kubernetes rolls out each new pod template by itself again")})
+	p.do(Write{Verb: Update, From: p.Deployment, To: Plain(p.Deployment), Event: told})
 }
 
 // Unmarked returns a ReplicaSet without Evenkeel's marks.
@@ -76,7 +85,7 @@ func Unmarked(from *appsv1.ReplicaSet) *appsv1.ReplicaSet {
 	if delete(rs.Labels, inplace.LabelScaledBy); inplace.Own(rs) {
 		delete(rs.Labels, v1alpha1.LabelPodTemplateHash)
 	}
-	for _, key := range append([]string{inplace.KeyState, workload.KeyMove}, inplace.Records...) {
+	for _, key := range append([]string{inplace.KeyState, inplace.KeyOnCopies, workload.KeyMove}, inplace.Records...) {
 		delete(rs.Annotations, key)
 	}
 	if rs.Annotations[inplace.KeyDesiredReplicas] == inplace.LockedReplicas {
@@ -89,7 +98,7 @@ func Unmarked(from *appsv1.ReplicaSet) *appsv1.ReplicaSet {
 func Plain(from *appsv1.Deployment) *appsv1.Deployment {
 	d := from.DeepCopy()
 	d.Spec.Paused = d.Spec.Paused && workload.MoveOf(d.Annotations) == nil
-	for _, key := range append([]string{inplace.KeyState, workload.KeyMove}, inplace.Records...) {
+	for _, key := range append([]string{inplace.KeyState, inplace.KeyOnCopies, workload.KeyMove}, inplace.Records...) {
 		delete(d.Annotations, key)
 	}
 	return d

@@ -6,7 +6,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/event"
@@ -20,7 +19,8 @@ const recheck = 5 * time.Second
 // pass is one call of Next: the world, sorted, and the plan so far.
 type pass struct {
 	World
-	plan Plan
+	subject workload.Whole
+	plan    Plan
 	// rollout is World.Rollout if that is ours.
 	rollout *v1alpha1.Rollout
 	// move is nil unless the Deployment's pods were moved to its Rollout.
@@ -35,8 +35,11 @@ type pass struct {
 }
 
 func newPass(w World) *pass {
-	p := &pass{World: w, move: workload.MoveOf(w.Deployment.Annotations), revisions: Revisions(w.Deployment, w.ReplicaSets)}
-	if w.Rollout != nil && Made(w.Rollout, w.Deployment) {
+	p := &pass{World: w, subject: w.Subject()}
+	if d := w.Deployment; d != nil {
+		p.move, p.revisions = workload.MoveOf(d.Annotations), Revisions(d, w.ReplicaSets)
+	}
+	if w.Rollout != nil && Made(w.Rollout, p.subject) && kindBehind(w.Rollout) == p.subject.Kind {
 		p.rollout = w.Rollout
 	}
 	return p
@@ -58,12 +61,17 @@ func (p *pass) state() inplace.State {
 	return inplace.State(p.Deployment.Annotations[inplace.KeyState])
 }
 
-// takenUp reports whether the Deployment or its ReplicaSets carry any mark of Evenkeel's.
-func (p *pass) takenUp() bool { return p.state() != "" || p.move != nil || len(p.revisions) > 0 }
+// takenUp reports whether the workload or its ReplicaSets carry any mark of Evenkeel's.
+func (p *pass) takenUp() bool {
+	if p.StatefulSet != nil {
+		return inplace.Held(p.StatefulSet)
+	}
+	return p.state() != "" || p.move != nil || len(p.revisions) > 0
+}
 
 // size is how many pods the workload should have.
 func (p *pass) size() int32 {
-	replicas := ptr.Deref(p.Deployment.Spec.Replicas, 1)
+	replicas := p.subject.Replicas
 	if p.move.RolloutScales() && replicas == p.move.Replicas {
 		return max(p.move.Size, 1)
 	}

@@ -8,12 +8,12 @@ import (
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
 
-// Next returns what to do about the Deployment in w. It plans one write at a
+// Next returns what to do about the workload in w. It plans one write at a
 // time, and each leaves a state from which any later process can carry on.
 // It sizes no pods: the Rollout controller does that, for as long as there is a Rollout.
 func Next(w World) Plan {
 	p := newPass(w)
-	if w.Deployment.DeletionTimestamp != nil {
+	if p.subject.DeletionTimestamp != nil {
 		return Plan{} // The garbage collector sees to it.
 	}
 	p.readKeys()
@@ -28,7 +28,7 @@ func Next(w World) Plan {
 		p.keepRollout()
 		p.tidyServices()
 		p.diagnose()
-	case p.takenUp():
+	case p.lostRollout():
 		p.restore()
 	default:
 		p.enter()
@@ -37,7 +37,7 @@ func Next(w World) Plan {
 	return p.plan
 }
 
-// instance returns the id of the install that is to release the Deployment. One that has begun to keeps it.
+// instance returns the id of the install that is to release the workload. One that has begun to keeps it.
 func (p *pass) instance() string {
 	switch {
 	case p.rollout != nil:
@@ -45,11 +45,17 @@ func (p *pass) instance() string {
 	case p.move != nil:
 		return p.move.Instance
 	}
-	return p.Deployment.Labels[v1alpha1.LabelInstanceID]
+	return p.subject.Instance()
+}
+
+// lostRollout reports whether a workload with no Rollout is to get one whatever its keys say. A StatefulSet is marked
+// before its first Rollout is made, so one that has keys enters as if it were new, and stays held while they are faulty.
+func (p *pass) lostRollout() bool {
+	return p.takenUp() && (p.StatefulSet == nil || !p.asked)
 }
 
 func (p *pass) leaveToOther() Plan {
-	if p.rollout != nil || p.takenUp() || p.settings == nil {
+	if p.rollout != nil || p.lostRollout() || p.settings == nil {
 		return Plan{}
 	}
 	return Plan{Standing: []event.Event{Judge(p.Circumstances()).Event}}
@@ -58,17 +64,18 @@ func (p *pass) leaveToOther() Plan {
 // enter makes the first Rollout.
 func (p *pass) enter() {
 	if p.blocked() || p.settings == nil {
+		p.holdWithoutRollout()
 		return
 	}
 	p.keepCanaryService()
 	p.do(Write{Verb: Create, To: p.blueprint().newRollout(p.size()), Event: event.Normalf(ReasonMovingIn,
-		"Made Rollout %s to record the releases. The Deployment keeps its pods", p.Deployment.Name)})
+		"Made Rollout %s to record the releases. The %s keeps its pods", p.subject.Name, p.subject.Kind.Kind)})
 }
 
 // blocked reports whether something stands in the way of a new Rollout, and says what.
 func (p *pass) blocked() bool {
 	verdict := Judge(p.Circumstances())
-	if verdict.Gate == "" || p.takenUp() && p.Rollout == nil {
+	if verdict.Gate == "" || p.lostRollout() && p.Rollout == nil {
 		return false
 	}
 	if p.plan.Standing = append(p.plan.Standing, verdict.Event); p.Rollout != nil || p.Borrower != "" {
@@ -77,7 +84,7 @@ func (p *pass) blocked() bool {
 	return true
 }
 
-// restore makes a deleted Rollout again. It recovers its status from the ReplicaSets.
+// restore makes a deleted Rollout again. It recovers its status from the revisions.
 func (p *pass) restore() {
 	if p.blocked() {
 		return
@@ -87,7 +94,7 @@ func (p *pass) restore() {
 		ro.Spec.Strategy = p.lastStrategy()
 	}
 	told := event.Warningf(ReasonRolloutRestored, "Made the missing Rollout %s again. A release that was under way starts from its first step", ro.Name)
-	if len(p.revisions) == 0 && p.move == nil { // The Deployment is a copy of one that was taken up.
+	if p.Deployment != nil && len(p.revisions) == 0 && p.move == nil { // The Deployment is a copy of one that was taken up.
 		told = event.Event{}
 	}
 	p.keepCanaryService()
@@ -106,12 +113,12 @@ func (p *pass) lastStrategy() v1alpha1.Strategy {
 	if record := recorded.Newest().Record; record != nil && json.Unmarshal([]byte(record.Strategy), &strategy) == nil {
 		return strategy
 	}
-	canary := pacedLike(p.Deployment)
+	canary := p.blueprint().paced()
 	canary.Steps = []v1alpha1.Step{{Pause: &v1alpha1.Pause{}}}
 	return v1alpha1.Strategy{Canary: canary}
 }
 
-// diagnose repeats on the Deployment, where its users look, what is wrong behind it.
+// diagnose repeats on the workload, where its users look, what is wrong behind it.
 func (p *pass) diagnose() {
 	if status := p.rollout.Status; status.Phase == v1alpha1.RolloutPhaseDegraded {
 		p.warn(ReasonDegraded, "Rollout %s is degraded: %s", p.rollout.Name, status.Message)
@@ -120,11 +127,11 @@ func (p *pass) diagnose() {
 		return
 	}
 	p.plan.FollowsRelease = true
-	const until = "Rollout %s stays, because the Deployment would run a pod template that %s; roll the template back, or %s"
+	const until = "Rollout %s stays, because the %s would run a pod template that %s; roll the template back, or %s"
 	switch status := p.rollout.Status; {
 	case status.Abort:
-		p.warn(ReasonUnverified, until, p.rollout.Name, "was aborted", "run `evenkeel promote --full` to take it as it is")
+		p.warn(ReasonUnverified, until, p.rollout.Name, p.subject.Kind.Kind, "was aborted", "run `evenkeel promote --full` to take it as it is")
 	case status.CurrentPodHash != status.StableRS:
-		p.warn(ReasonUnverified, until, p.rollout.Name, "has not finished its release", "let the release finish under its last settings")
+		p.warn(ReasonUnverified, until, p.rollout.Name, p.subject.Kind.Kind, "has not finished its release", "let the release finish under its last settings")
 	}
 }

@@ -41,6 +41,8 @@ func (w *World) settle(t *testing.T) (writes []string, last Plan) {
 		}
 		writes = append(writes, last.Write.String())
 		switch to := last.Write.To.(type) {
+		case *appsv1.StatefulSet:
+			w.StatefulSet = to
 		case *appsv1.Deployment:
 			w.Deployment = to
 		case *v1alpha1.Rollout:

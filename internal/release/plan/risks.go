@@ -10,13 +10,13 @@ import (
 	"evenkeel.dev/evenkeel/internal/inplace"
 )
 
-// Risks warns of what does not stop a Deployment's releases, but would spoil one.
+// Risks warns of what does not stop a workload's releases, but would spoil one.
 func (w World) Risks() []event.Event {
 	settings, _ := w.settings()
 	if settings == nil {
 		return nil
 	}
-	risks := append(w.sharedClaims(), w.leaks(settings)...)
+	risks := slices.Concat(w.sharedClaims(), w.leaks(settings), w.ownPartition())
 	return risks[:min(len(risks), maxFaultsTold)]
 }
 
@@ -28,7 +28,7 @@ func (w World) leaks(settings *annotation.Release) (risks []event.Event) {
 	for i := range w.Services {
 		s := &w.Services[i]
 		_, pin := inplace.Pin(s)
-		if pin == "" && Selects(s, w.Deployment) && !slices.Contains(switched(settings), s.Name) && !Made(s, w.Deployment) {
+		if pin == "" && Selects(s, w.Deployment) && !slices.Contains(switched(settings), s.Name) && !Made(s, w.Subject()) {
 			risks = append(risks, event.Warningf(ReasonPreviewExposed,
 				"Service %s selects the pods of every revision, so its clients reach a blue-green preview before it is promoted; "+
 					"send them to Service %s, unless they only collect metrics", s.Name, settings.BlueGreen.Active))

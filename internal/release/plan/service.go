@@ -60,7 +60,7 @@ func (p *pass) keepCanaryService() {
 	if p.settings == nil || p.settings.stable == nil {
 		return
 	}
-	if live := p.service(CanaryName(p.Deployment.Name)); live == nil {
+	if live := p.service(CanaryName(p.subject.Name)); live == nil {
 		p.do(Write{Verb: Create, To: p.blueprint().canaryService(&corev1.Service{})})
 	} else if to := p.blueprint().canaryService(live); !equality.Semantic.DeepEqual(live, to) {
 		p.do(Write{Verb: Update, From: live, To: to, Optional: true})
@@ -69,9 +69,9 @@ func (p *pass) keepCanaryService() {
 
 // tidyServices deletes a canary Service once the Rollout has let go of it, by when no route leads there.
 func (p *pass) tidyServices() {
-	s := p.service(CanaryName(p.Deployment.Name))
+	s := p.service(CanaryName(p.subject.Name))
 	switch {
-	case s == nil || !Made(s, p.Deployment) || s.DeletionTimestamp != nil:
+	case s == nil || !Made(s, p.subject) || s.DeletionTimestamp != nil:
 	case p.rollout != nil && (slices.Contains(servicesOf(p.rollout), s.Name) || p.settings != nil && p.settings.stable != nil):
 	case p.pins(s):
 	default:

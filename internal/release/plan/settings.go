@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -14,7 +13,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
-// resolvedSettings is a Deployment's settings, with what they lead to in the cluster.
+// resolvedSettings is a workload's settings, with what they lead to in the cluster.
 type resolvedSettings struct {
 	*annotation.Release
 	// stable is the Service that the route leads to, if there is a route.
@@ -22,11 +21,10 @@ type resolvedSettings struct {
 }
 
 func (w World) settings() (*annotation.Release, annotation.Faults) {
-	d := w.Deployment
-	return workload.ReleaseSettings(d.Annotations, d.Spec.Template.Annotations, w.Profiles, d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType)
+	return w.Subject().Trimmed().ReleaseSettings(w.Profiles)
 }
 
-// Needs is what to read for a World, once its Deployment and Rollout are known.
+// Needs is what to read for a World, once its workload and Rollout are known.
 type Needs struct {
 	// Route is nil if there is none. Its backends are needed too.
 	Route    *annotation.Route
@@ -39,6 +37,9 @@ type Needs struct {
 
 // Needs says what else a decision depends on.
 func (w World) Needs() Needs {
+	if w.Deployment == nil {
+		return Needs{}
+	}
 	needs := Needs{Services: []string{CanaryName(w.Deployment.Name)}}
 	settings, _ := w.settings()
 	if settings == nil {
@@ -66,7 +67,7 @@ func named(names ...string) []string {
 func (p *pass) readKeys() annotation.Faults {
 	settings, faults := p.World.settings()
 	// A profile that has gone missing may have had the steps.
-	profile := annotation.ProfileOf(p.Deployment.Annotations, p.Deployment.Spec.Template.Annotations)
+	profile := annotation.ProfileOf(p.subject.Annotations, p.subject.Template.Annotations)
 	lost := profile != "" && !p.Profiles.Readable(profile) && p.takenUp()
 	if p.asked = settings != nil || faults.Fatal() || lost; settings != nil {
 		p.settings = &resolvedSettings{Release: settings}
@@ -110,7 +111,7 @@ func (w World) resolveRoute(settings *resolvedSettings) (problem string) {
 		return fmt.Sprintf("names %s, which %s", settings.Route, w.Route.Problem)
 	}
 	canary := CanaryName(w.Deployment.Name)
-	if s := w.service(canary); s != nil && !Made(s, w.Deployment) {
+	if s := w.service(canary); s != nil && !Made(s, w.Subject()) {
 		return fmt.Sprintf("needs a Service named %s, but one exists that Evenkeel did not make; rename or delete it", canary)
 	}
 	leads := slices.DeleteFunc(slices.Clone(w.Route.Backends), func(name string) bool {
@@ -128,7 +129,7 @@ func (w World) resolveRoute(settings *resolvedSettings) (problem string) {
 	return ""
 }
 
-// Preview returns the Rollout and the canary Service that a Deployment's keys
+// Preview returns the Rollout and the canary Service that a workload's keys
 // lead to, without what only a cluster can give them, or else why there are none.
 func Preview(w World) (objects []Object, faults annotation.Faults, obstacles []event.Event) {
 	p := newPass(w)

@@ -1,5 +1,5 @@
-// Package plan decides what a Deployment's release annotations call for: its Rollout, its canary Service, and the
-// removal of both and of Evenkeel's marks once the annotations are gone. It takes values and returns values.
+// Package plan decides what the release annotations of a Deployment or a StatefulSet call for: its Rollout, its canary Service,
+// and the removal of both and of Evenkeel's marks once the annotations are gone. It takes values and returns values.
 package plan
 
 import (
@@ -14,11 +14,14 @@ import (
 	"evenkeel.dev/evenkeel/internal/altered"
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/event"
+	"evenkeel.dev/evenkeel/internal/workload"
 )
 
 // World is everything that a decision may depend on. Its objects are as the server has them.
 type World struct {
-	Deployment *appsv1.Deployment
+	// One of Deployment and StatefulSet is the workload. A StatefulSet has no ReplicaSets, Services, claims or route to look at.
+	Deployment  *appsv1.Deployment
+	StatefulSet *appsv1.StatefulSet
 	// Rollout is the one of the same name, whoever made it, or nil.
 	Rollout *v1alpha1.Rollout
 	// Borrower names another Rollout whose workloadRef is the Deployment. It matters only before the first Rollout is made.
@@ -40,6 +43,14 @@ type World struct {
 	Skip []string
 }
 
+// Subject returns the workload, whichever kind it is.
+func (w World) Subject() workload.Whole {
+	if w.StatefulSet != nil {
+		return workload.WholeStatefulSet(w.StatefulSet)
+	}
+	return workload.WholeDeployment(w.Deployment)
+}
+
 // Route is what was found of the route that the annotations name.
 type Route struct {
 	// Backends are the Services in its namespace that it leads to.
@@ -50,7 +61,7 @@ type Route struct {
 	Forbidden bool
 }
 
-// Plan is what to do next about a Deployment, and why.
+// Plan is what to do next about a workload, and why.
 type Plan struct {
 	// Write is nil when there is nothing to do now. After one, observe and plan again.
 	Write *Write
@@ -58,11 +69,11 @@ type Plan struct {
 	Standing []event.Event
 	// Wake is how long the plan holds if no watched object changes. Zero is for ever.
 	Wake time.Duration
-	// FollowsRelease is true if it waits for the end of a release, and so depends on the status of the Deployment and the Rollout.
+	// FollowsRelease is true if it waits for the end of a release, and so depends on the status of the workload and the Rollout.
 	FollowsRelease bool
 }
 
-// Object is a Deployment, Rollout, ReplicaSet or Service.
+// Object is a Deployment, StatefulSet, Rollout, ReplicaSet or Service.
 type Object interface {
 	metav1.Object
 	runtime.Object
@@ -95,6 +106,8 @@ func (w *Write) String() string {
 		object = w.To
 	}
 	switch object.(type) {
+	case *appsv1.StatefulSet:
+		kind = "StatefulSet"
 	case *v1alpha1.Rollout:
 		kind = "Rollout"
 	case *appsv1.ReplicaSet:
@@ -105,25 +118,26 @@ func (w *Write) String() string {
 	return string(w.Verb) + " " + kind + " " + object.GetName()
 }
 
-// The reasons of the Events that Evenkeel records on a Deployment about its releases. Package inplace has the rest.
+// The reasons of the Events that Evenkeel records on a workload about its releases. Package inplace has the rest.
 const (
-	ReasonMovingIn        event.Reason = "MovingIn"
-	ReasonMovingOut       event.Reason = "MovingOut"
-	ReasonMovedOut        event.Reason = "MovedOut"
-	ReasonWaiting         event.Reason = "MoveWaiting"
-	ReasonBlocked         event.Reason = "MoveBlocked"
-	ReasonRolloutUpdated  event.Reason = "RolloutUpdated"
-	ReasonRolloutRestored event.Reason = "RolloutRestored"
-	ReasonDegraded        event.Reason = "ReleaseDegraded"
-	ReasonUnverified      event.Reason = "UnverifiedTemplate"
-	ReasonInvalid         event.Reason = "InvalidAnnotation"
-	ReasonSuspect         event.Reason = "SuspectAnnotation"
-	ReasonRefused         event.Reason = "WriteRefused"
-	ReasonAltered         event.Reason = altered.Reason
-	ReasonNotRunning      event.Reason = "RolloutsNotRunning"
-	ReasonNotGated        event.Reason = "ReleaseNotGated"
-	ReasonPreviewExposed  event.Reason = "PreviewExposed"
-	ReasonClaimShared     event.Reason = "ClaimShared"
+	ReasonMovingIn         event.Reason = "MovingIn"
+	ReasonMovingOut        event.Reason = "MovingOut"
+	ReasonMovedOut         event.Reason = "MovedOut"
+	ReasonWaiting          event.Reason = "MoveWaiting"
+	ReasonBlocked          event.Reason = "MoveBlocked"
+	ReasonRolloutUpdated   event.Reason = "RolloutUpdated"
+	ReasonRolloutRestored  event.Reason = "RolloutRestored"
+	ReasonDegraded         event.Reason = "ReleaseDegraded"
+	ReasonUnverified       event.Reason = "UnverifiedTemplate"
+	ReasonInvalid          event.Reason = "InvalidAnnotation"
+	ReasonSuspect          event.Reason = "SuspectAnnotation"
+	ReasonRefused          event.Reason = "WriteRefused"
+	ReasonAltered          event.Reason = altered.Reason
+	ReasonNotRunning       event.Reason = "RolloutsNotRunning"
+	ReasonNotGated         event.Reason = "ReleaseNotGated"
+	ReasonPreviewExposed   event.Reason = "PreviewExposed"
+	ReasonClaimShared      event.Reason = "ClaimShared"
+	ReasonPartitionIgnored event.Reason = "PartitionIgnored"
 )
 
 // maxFaultsTold keeps a badly broken manifest from flooding the Events.

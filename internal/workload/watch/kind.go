@@ -58,7 +58,13 @@ func newKind(cluster *kube.Cluster, resource kube.Resource, keep func(*workload.
 			return o
 		})
 	case statefulSets:
-		k.cache = kube.NewTypedCache(cluster, scope, func(s *appsv1.StatefulSet) *workload.Object { return trim(&s.ObjectMeta, &s.Spec.Template) })
+		k.cache = kube.NewTypedCache(cluster, scope, func(s *appsv1.StatefulSet) *workload.Object {
+			o := trim(&s.ObjectMeta, &s.Spec.Template)
+			if o != nil {
+				o.ReleaseInputs, o.PodTemplate = workload.StatefulSetInputs(s), workload.Fingerprint(&s.Spec.Template)
+			}
+			return o
+		})
 	case replicaSets:
 		k.cache = kube.NewTypedCache(cluster, scope, func(r *appsv1.ReplicaSet) *workload.Object { return trim(&r.ObjectMeta, &r.Spec.Template) })
 	case replicationControllers:

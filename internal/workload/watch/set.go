@@ -143,11 +143,11 @@ func (s *Set) follow(ctx context.Context) {
 	}
 }
 
-// keep reports whether an object is of interest, and takes away the autoscaling keys that a Deployment only inherits.
+// keep reports whether an object is of interest, and takes away the autoscaling keys that a Deployment or a StatefulSet only inherits.
 // Its release keys count wherever they came from, because the admission policy cannot tell.
 func (s *Set) keep(o *workload.Object) bool {
 	inherits := s.Inherits(o)
-	if inherits && o.Is(workload.Deployment) {
+	if inherits && o.MayGetRollout() {
 		o.Own, o.Template, inherits = o.Own.UnderRelease(), o.Template.UnderRelease(), false
 	}
 	return o.Annotated() && !inherits || o.Profile != "" || o.TakenUp() || o.StandsIn() || o.WorkloadRef != nil

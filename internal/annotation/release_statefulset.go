@@ -1,0 +1,25 @@
+package annotation
+
+// ParseStatefulSetRelease is ParseRelease for a StatefulSet. It refuses the keys that cannot be carried out on that kind.
+func ParseStatefulSetRelease(own, template Keys, profiles Profiles) (*Release, Faults) {
+	return parseRelease(own, template, profiles, (*reader).refuseOnStatefulSet)
+}
+
+// refuseOnStatefulSet lets a value that asks for nothing pass, so that a StatefulSet can override a profile made for Deployments.
+func (r *reader) refuseOnStatefulSet(release *Release) {
+	g, guards := r.group(releaseSubject), release.Guards
+	refuse := func(field string, asked bool, why string) {
+		if s := g[field]; s.given() && asked {
+			r.fail(s, "cannot work on a StatefulSet, %s", why)
+		}
+	}
+	refuse(fieldBlueGreen, true, "which has one pod for each ordinal, and so no second set to switch to; use "+KeySteps+" in its place")
+	refuse(fieldAutoPromote, true, `which has no blue-green releases; remove it, and end the steps with "pause" to promote by hand`)
+	refuse(fieldRoute, true, "whose revisions get no Services of their own; remove it, and traffic follows the pod counts")
+	refuse(fieldSizeByLoad, guards.SizeByLoad != nil && *guards.SizeByLoad,
+		`whose steps replace pods and add none; remove it, or write "false"`)
+	refuse(fieldWhenAsleep, guards.WhenAsleep == Verify,
+		`which is not woken for a release; write "defer" to hold the release until it wakes, or "promote" to skip the steps`)
+	refuse(fieldConfig, guards.Config.Given(), `whose revisions Kubernetes makes, so that they cannot read copies; remove it, or write "none". `+
+		"To release configuration, give each version of a ConfigMap or Secret a name of its own")
+}
