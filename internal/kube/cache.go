@@ -28,6 +28,8 @@ type Cache[T any] struct {
 	trim   func(runtime.Object) *T
 	// receive is shown each object before it is trimmed.
 	receive func(metav1.Object)
+	// listed is called after each listing.
+	listed func()
 
 	synced, settled       chan struct{}
 	markSynced, markTried func()
@@ -60,7 +62,7 @@ type Change[T any] struct {
 
 func newCache[T any](name string, trim func(runtime.Object) *T) *Cache[T] {
 	c := &Cache[T]{
-		name: name, trim: trim, receive: func(metav1.Object) {},
+		name: name, trim: trim, receive: func(metav1.Object) {}, listed: func() {},
 		synced: make(chan struct{}), settled: make(chan struct{}),
 		values: map[Key]*T{}, ahead: map[Key]string{},
 	}
@@ -153,6 +155,9 @@ func (c *Cache[T]) OnChange(handler func(Change[T])) {
 // OnReceive sets, before Run, the one handler that is shown each object as the server lists it or reports
 // its change or deletion, in that order and untrimmed. It holds up the watch, and must not change the object.
 func (c *Cache[T]) OnReceive(handler func(metav1.Object)) { c.receive = handler }
+
+// OnList sets, before Run, the one handler that is called after each listing. A listing does not show OnReceive what was deleted before it.
+func (c *Cache[T]) OnList(handler func()) { c.listed = handler }
 
 // Observe stores the object that the server returned for a write, so that the
 // next pass reads that write even when the watch lags.

@@ -90,6 +90,7 @@ func (s *store[T]) Replace(objects []any, version string) error {
 		return changes
 	})
 	c.markSynced()
+	c.listed()
 	c.markTried()
 	return nil
 }

@@ -33,6 +33,7 @@ type Options struct {
 	Serving     ServingOptions
 	Rollouts    takeover.Mode
 	WarmUp      time.Duration
+	CopySecrets bool
 	Analysis    AnalysisOptions
 	Routers     routers.Options
 	Plugins     plugin.Options
@@ -65,6 +66,8 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.Var(&o.Rollouts, "rollouts",
 		"run Rollouts, analyses and experiments: auto leaves them alone while a Lease names Argo Rollouts as its holder, "+
 			"and on takes over once Argo has stopped")
+	flags.BoolVar(&o.CopySecrets, "copy-secrets", false,
+		"let release.evenkeel.dev/config cover Secrets, which takes the right to watch, read and create them")
 	flags.DurationVar(&o.WarmUp, "release-warm-up", 30*time.Second,
 		"how long a pod must have been ready before its CPU is used to size or judge a release")
 	o.Routers.Bind(flags)

@@ -56,7 +56,7 @@ func (o *operator) runReleases(ctx context.Context) error {
 	plugins := plugin.NewHost(o.cluster, o.configNamespace(), o.Plugins)
 	rollouts, err := rollout.New(o.cluster, o.events, templates, rollout.Options{
 		InstanceID: o.InstanceID, Routers: o.Routers, WarmUp: o.WarmUp, Version: o.Version, Ungated: o.releases.Ungated,
-		Plugins: plugins, Notifier: notifier,
+		Plugins: plugins, Notifier: notifier, CopySecrets: o.CopySecrets,
 	})
 	if err != nil {
 		return err

@@ -29,6 +29,10 @@ func (p *pass) apply(ctx context.Context, action task.Action) error {
 		return p.rollout().setReplicas(ctx, a)
 	case task.Annotate:
 		return p.rollout().patch(ctx, types.MergePatchType, fields{"metadata": fields{"uid": p.world.Rollout.UID, "annotations": a.Annotations}})
+	case task.RecordCohort:
+		return p.rollout().recordCohort(ctx, a.Cohort)
+	case task.CopyConfig, task.StandFor, task.RestoreTemplate:
+		return configClient{p.rollout(), p.sets()}.apply(ctx, action)
 	case task.Adopt:
 		return p.adopt(ctx, a.ReplicaSet)
 	case task.CreateReplicaSet:

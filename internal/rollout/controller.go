@@ -40,6 +40,8 @@ type Options struct {
 	Ungated func() string
 	// Notifier is told of each write that has Events. It is nil if notifications are off.
 	Notifier Notifier
+	// CopySecrets lets the key config cover Secrets.
+	CopySecrets bool
 	// Plugins is nil if plugins are off. The caller runs it.
 	Plugins *plugin.Host
 }
@@ -58,6 +60,9 @@ type Controller struct {
 	deployments *deployments
 	podLabels   *podLabeller
 	stepPlugins *stepPlugins
+	configs     *configs
+	groups      *groups
+	namespaces  *namespaces
 	ungated     func() string
 	metrics     *metrics
 	loop        *kube.Loop[kube.Key]
@@ -118,6 +123,7 @@ func New(cluster *kube.Cluster, events *kube.Events, templates *templatecache.Ca
 	c.followServices()
 	c.followTemplates()
 	c.stepPlugins = newStepPlugins(c, options.Plugins)
+	c.configs, c.groups, c.namespaces = newConfigs(cluster, options.CopySecrets, c.loop.Add), newGroups(c), newNamespaces(c)
 	c.workloads, c.deployments, c.podLabels = newWorkloads(c), newDeployments(c), newPodLabeller(c)
 	return c, nil
 }
@@ -129,7 +135,9 @@ func (c *Controller) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	running.Go(func() { c.workloads.run(ctx) })
-	synced := []<-chan struct{}{c.templates.Synced()}
+	running.Go(func() { c.configs.run(ctx) })
+	running.Go(func() { c.namespaces.Run(ctx) })
+	synced := []<-chan struct{}{c.templates.Synced(), c.namespaces.Settled()}
 	for _, watched := range []interface {
 		Run(context.Context)
 		Synced() <-chan struct{}

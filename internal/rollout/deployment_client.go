@@ -100,15 +100,11 @@ func (c deploymentClient) takeUp(ctx context.Context, a task.TakeUp) error {
 	}
 	labelled, annotated := a.Marks()
 	if !rs.Native {
-		// kubectl rollout undo replaces the Deployment's annotations by the ReplicaSet's, and Kubernetes copies them only to its own.
 		live, err := c.live(ctx)
 		if err != nil {
 			return err
 		}
-		for _, key := range append([]string{corev1.LastAppliedConfigAnnotation, workload.KeyMove, inplace.KeyState}, inplace.Records...) {
-			delete(live.Annotations, key)
-		}
-		annotated = labels.Merge(live.Annotations, annotated)
+		annotated = labels.Merge(task.PassedOn(live), annotated)
 	}
 	metadata := fields{"labels": labelled, "annotations": annotated}
 	owner := c.blank()
@@ -189,7 +185,11 @@ func (c deploymentClient) disown(ctx context.Context, object *appsv1.Deployment)
 
 // report goes by the status subresource, which may change annotations, and then leaves the generation as it is.
 func (c deploymentClient) report(ctx context.Context, a task.ReportDeployment) error {
-	patch := fields{"metadata": c.metadata(fields{inplace.KeyState: a.State})}
+	marks := fields{inplace.KeyState: a.State, inplace.KeyOnCopies: nil}
+	if a.OnCopies {
+		marks[inplace.KeyOnCopies] = "true"
+	}
+	patch := fields{"metadata": c.metadata(marks)}
 	if s := a.Status; s != nil {
 		status := fields{
 			"observedGeneration": s.ObservedGeneration, "replicas": s.Replicas, "updatedReplicas": s.Updated,

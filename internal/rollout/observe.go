@@ -43,6 +43,11 @@ func (p *pass) observe(ctx context.Context, uid types.UID, generation int64) err
 	}
 	w.Autoscaler, w.Sample, w.WarmUp = p.autoscalerOf(w.Rollout), p.samples.get(p.key), p.warmUp
 	w.Memory, w.PluginCall = p.memories.get(p.key), p.stepPlugins.last(p.key, &w.Rollout.Status)
+	guards := w.Guards()
+	w.Namespace, w.Peers = p.namespaces.rules(p.key.Namespace), p.groups.peers(w.Rollout, guards.Group)
+	if err := p.configs.observe(ctx, p.key, w, guards); err != nil {
+		p.retry = append(p.retry, err)
+	}
 	if first {
 		w.AnalysisFault = p.checkAnalyses(source.template)
 	}

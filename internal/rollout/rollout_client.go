@@ -54,6 +54,14 @@ func (c rolloutClient) setReplicas(ctx context.Context, a task.SetReplicas) erro
 	return err
 }
 
+func (c rolloutClient) recordCohort(ctx context.Context, cohort *model.Cohort) error {
+	annotations := fields{inplace.KeyGroup: nil}
+	if cohort != nil {
+		annotations[inplace.KeyGroup] = cohort.String()
+	}
+	return c.patch(ctx, types.MergePatchType, fields{"metadata": fields{"uid": c.world.Rollout.UID, "annotations": annotations}})
+}
+
 // live reads the whole Rollout, with its workload's template and selector
 // filled in. It fails unless that is still what the plan was made from.
 func (c rolloutClient) live(ctx context.Context) (*v1alpha1.Rollout, error) {

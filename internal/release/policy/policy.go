@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"strings"
 
 	v1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -61,6 +62,9 @@ func spec(scope Scope, namespace string) v1.ValidatingAdmissionPolicySpec {
 			ResourceRules: []v1.NamedRuleWithOperations{{RuleWithOperations: v1.RuleWithOperations{
 				Operations: []v1.OperationType{v1.Create, v1.Update, v1.Delete},
 				Rule:       v1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"replicasets"}, Scope: new(v1.NamespacedScope)},
+			}}, {RuleWithOperations: v1.RuleWithOperations{
+				Operations: []v1.OperationType{v1.Update},
+				Rule:       v1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"deployments/status"}, Scope: new(v1.NamespacedScope)},
 			}}},
 		},
 		MatchConditions: []v1.MatchCondition{{
@@ -75,8 +79,13 @@ func spec(scope Scope, namespace string) v1.ValidatingAdmissionPolicySpec {
 				Message:    "Evenkeel releases this pod template in steps, and makes its ReplicaSet; see evenkeel status",
 			},
 			{
-				Expression: "request.operation != 'UPDATE' || variables.scaledBy == '' || variables.keepsRecords && variables.keepsSize",
+				Expression: "request.operation != 'UPDATE' || request.resource.resource != 'replicasets' || variables.scaledBy == '' || variables.keepsRecords && variables.keepsSize",
 				Message:    "Evenkeel sizes this ReplicaSet until the pod template is released; see evenkeel status",
+			},
+			{
+				// Kubernetes may still count the pods, so that an autoscaler has their number while Evenkeel is down.
+				Expression: fmt.Sprintf("request.resource.resource != 'deployments' || !(%s in variables.oldNotes) || %s", literal(inplace.KeyOnCopies), recounts()),
+				Message:    "Evenkeel says which pods are up to date, as they read copies of their configuration; see evenkeel status",
 			},
 			{
 				// The controller manager's own user is also the garbage collector's. A Rollout's locked ReplicaSets are one too many by Kubernetes' count.
@@ -110,6 +119,15 @@ func variables(scope Scope) []v1.Variable {
 			"object.spec.replicas == oldObject.spec.replicas && %[1]s == variables.oldNotes[?%[2]s].orValue('') || variables.scaledBy == %[3]s && string(object.spec.replicas) == %[1]s",
 			desired, literal(inplace.KeyDesiredReplicas), literal(inplace.ByDeployment))},
 	}
+}
+
+// recounts returns the expression for a write of a Deployment's status that changes more than its conditions and updatedReplicas.
+func recounts() string {
+	var changes []string
+	for _, field := range []string{"observedGeneration", "replicas", "readyReplicas", "availableReplicas", "terminatingReplicas"} {
+		changes = append(changes, fmt.Sprintf("dyn(object).?status.?%[1]s.orValue(0) != dyn(oldObject).?status.?%[1]s.orValue(0)", field))
+	}
+	return strings.Join(changes, " || ")
 }
 
 // asks returns the expression for a ReplicaSet whose Deployment has a strategy. Keys count in any letter case.

@@ -29,6 +29,16 @@ const (
 	ConditionWriteFailing v1alpha1.ConditionType = "WriteFailing"
 	// ConditionWithdrawal is present while an edit of the wiring waits for a router plugin that has failed to take its traffic back.
 	ConditionWithdrawal v1alpha1.ConditionType = "WithdrawalPending"
+	// ConditionFrozen is true while a freeze or a window holds the release, and false for the rest of a release in which a user has overridden that.
+	ConditionFrozen v1alpha1.ConditionType = "Frozen"
+	// ConditionGroup is present while a member of a group has something to release. Its reason is a Stage.
+	ConditionGroup v1alpha1.ConditionType = "Group"
+	// ConditionConfigSettling is present for the few seconds in which a change waits for others that may have been applied with it.
+	ConditionConfigSettling v1alpha1.ConditionType = "ConfigSettling"
+	// ConditionConfigUndone is present while the pods read an earlier revision's values in place of the user's objects.
+	ConditionConfigUndone v1alpha1.ConditionType = "ConfigUndone"
+	// ConditionConfigUnavailable is present while a ConfigMap or a Secret cannot be read, or a copy that is in use is lost.
+	ConditionConfigUnavailable v1alpha1.ConditionType = "ConfigUnavailable"
 	// ConditionAborted is present while the release is aborted. Its reason is one of the two below, and its message is the cause alone.
 	ConditionAborted v1alpha1.ConditionType = "Aborted"
 )

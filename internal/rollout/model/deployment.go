@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
 	"evenkeel.dev/evenkeel/internal/workload"
@@ -24,6 +25,8 @@ type Deployment struct {
 	State           inplace.State
 	// Move is set while it still carries the record of a move to its Rollout.
 	Move *workload.Move
+	// OnCopies is true while it has the annotation inplace.KeyOnCopies.
+	OnCopies bool
 	// Strays is true if kubectl rollout undo has copied a ReplicaSet's marks to it.
 	Strays bool
 	// MinAvailable is how many available pods make it Available.
@@ -54,7 +57,7 @@ func NewDeployment(object *appsv1.Deployment) *Workload {
 		UID: object.UID, ResourceVersion: object.ResourceVersion, Deleting: object.DeletionTimestamp != nil, Paused: spec.Paused,
 		State: inplace.State(object.Annotations[inplace.KeyState]), Move: workload.MoveOf(object.Annotations),
 		Strays:       labelled || slices.ContainsFunc(inplace.Records, func(key string) bool { _, found := object.Annotations[key]; return found }),
-		MinAvailable: w.Replicas,
+		MinAvailable: w.Replicas, OnCopies: object.Annotations[inplace.KeyOnCopies] != "",
 		Status: DeploymentStatus{
 			ObservedGeneration: status.ObservedGeneration, Replicas: status.Replicas, Updated: status.UpdatedReplicas,
 			Ready: status.ReadyReplicas, Available: status.AvailableReplicas, Unavailable: status.UnavailableReplicas,
@@ -72,7 +75,7 @@ func NewDeployment(object *appsv1.Deployment) *Workload {
 			d.Status.Progressing, d.ProgressedAt = c.Reason, c.LastUpdateTime.Time
 		}
 	}
-	w.Deployment = d
+	w.Deployment, w.Keys = d, new(annotation.Ours(object.Annotations))
 	return w
 }
 
@@ -84,7 +87,7 @@ func (rs *ReplicaSet) digestInPlace(object *appsv1.ReplicaSet) *corev1.PodTempla
 	if rs.Native {
 		template.Labels = maps.Clone(template.Labels)
 		delete(template.Labels, inplace.LabelHash)
-		rs.Hash, rs.Sum = object.Spec.Selector.MatchLabels[inplace.LabelHash], revision.SumOf(&template)
+		rs.Hash, rs.Sum = object.Spec.Selector.MatchLabels[inplace.LabelHash], revision.SumOf(&template).WithConfig(rs.Copies.Versions())
 	}
 	if rs.Native && rs.ScaledBy == "" {
 		rs.Revision = number(object.Annotations[inplace.KeyRevision])

@@ -17,6 +17,7 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/inplace"
+	"evenkeel.dev/evenkeel/internal/podconfig"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
 )
 
@@ -28,6 +29,7 @@ func NewRollout(object *v1alpha1.Rollout) *Rollout {
 		ro.Annotations = maps.Clone(ro.Annotations)
 		delete(ro.Annotations, corev1.LastAppliedConfigAnnotation)
 	}
+	ro.Cohort = parseCohort(ro.Annotations)
 	ro.digestStrategy()
 	if !ro.ReadsTemplate() {
 		ro.Spec.Template = corev1.PodTemplateSpec{}
@@ -92,6 +94,8 @@ func NewReplicaSet(object *appsv1.ReplicaSet) *ReplicaSet {
 		rs.Desired, rs.Surge = rs.Desired-surge, surge
 	}
 	rs.Record = ParseRecord(notes)
+	rs.Copies, rs.StandsFor = podconfig.CopiesOf(&object.Spec.Template), notes[podconfig.KeyStandsFor]
+	rs.Uses = podconfig.Uses(&object.Spec.Template.Spec)
 	rs.Shape = revision.ShapeOf(rs.digestInPlace(object), rs.Role.Injected())
 	// An unreadable deadline counts as none, and is written afresh.
 	rs.Deadline, _ = time.Parse(time.RFC3339, notes[v1alpha1.AnnotationScaleDownDeadline])

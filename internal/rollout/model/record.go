@@ -28,6 +28,8 @@ type Record struct {
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
 	// Pinned is true if a Service or a router had been pinned to the stable revision.
 	Pinned bool `json:"pinned,omitempty"`
+	// FrozenAt is set while a freeze holds the release.
+	FrozenAt FrozenAt `json:"frozenAt,omitzero"`
 	// Strategy is the last valid spec.strategy that was put in force.
 	Strategy StrategyJSON `json:"strategy,omitempty"`
 }

@@ -24,6 +24,7 @@ type Spec struct {
 	Template  revision.Template
 	Selector  Selector
 	Guards    annotation.Guards
+	Config    ConfigSpec
 	// Replicas is spec.replicas. Package capacity says when another size is in force.
 	Replicas int32
 	// WorkloadGeneration is that of the workloadRef's object, or empty without a workloadRef.
@@ -50,6 +51,7 @@ func Resolve(observed *World, rejections []Fault) (*Spec, *World) {
 	underFormer := w != observed
 	w = underDeployment(w)
 	s := newSpec(w.Rollout, w.Workload)
+	s.resolveConfig(w)
 	s.UnderFormer, s.Rewiring, s.Edit = underFormer, rewiring, edit
 	s.Withdrawing = rewiring && withdrawing(observed, edit)
 	s.Fault, s.TemplateValid = s.validate(w, rejections)
@@ -122,6 +124,9 @@ func newSpec(ro *Rollout, workload *Workload) *Spec {
 	s.Guards, s.guardFaults = annotation.ParseGuards(ro.Keys, s.Template.Keys)
 	return s
 }
+
+// Guards returns those that Resolve would, for deciding what else to observe.
+func (w *World) Guards() annotation.Guards { return newSpec(w.Rollout, w.Workload).Guards }
 
 // Invalid reports whether the spec has a fault.
 func (s *Spec) Invalid() bool { return s.Fault.Message != "" }

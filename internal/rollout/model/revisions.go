@@ -33,7 +33,8 @@ func (ro *Rollout) HashesTo(template *revision.Template, hash string) bool {
 // because the copied template has the server's defaults in it.
 func (ro *Rollout) RunsOn(template *revision.Template, rs *ReplicaSet) bool {
 	stableRole, nextRole := ro.Roles()
-	return ro.HashesTo(template, rs.Hash) || rs.Shape.Runs(template.Shape, stableRole, nextRole)
+	sameValues := !template.ConfigKnown || slices.Equal(rs.Copies.Versions(), template.Config)
+	return sameValues && (ro.HashesTo(template, rs.Hash) || rs.Shape.Runs(template.Shape, stableRole, nextRole))
 }
 
 // Members returns the ReplicaSets that are the Rollout's revisions, but for those that are being deleted. Who owns

@@ -56,6 +56,7 @@ func (s *Spec) validateGuards(c *checker) {
 			c.report(fault.String())
 		}
 	}
+	c.refuse(s.Config.fault != "", annotation.KeyConfig, "Invalid value: %s", s.Config.fault)
 	splits := s.Canary != nil && slices.ContainsFunc(s.Canary.Steps, func(step v1alpha1.Step) bool {
 		return ptr.Deref(step.SetWeight, 0) > 0 && *step.SetWeight < WholeWeight(s.Canary)
 	})

@@ -10,8 +10,10 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/freeze"
 	"evenkeel.dev/evenkeel/internal/hpa"
 	"evenkeel.dev/evenkeel/internal/inplace"
+	"evenkeel.dev/evenkeel/internal/podconfig"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
 	"evenkeel.dev/evenkeel/internal/traffic"
 )
@@ -48,6 +50,11 @@ type World struct {
 	Carried *traffic.Carried
 	// Ungated says why the admission policy that holds Deployments back is not in force, if it is not.
 	Ungated string
+	Config  Config
+	// Namespace has the freeze and the windows of the Rollout's Namespace.
+	Namespace freeze.Rules
+	// Peers are the Rollouts that are being released in its group, and those that its Cohort names, sorted by name.
+	Peers []*Rollout
 	// Former is what FormerOf returns.
 	Former *Former
 
@@ -57,8 +64,15 @@ type World struct {
 
 // Memory is what one plan leaves for the next and status has no field for. It may be lost at any time.
 type Memory struct {
-	Cost  ReportedCost
-	Marks Marks
+	Cost   ReportedCost
+	Marks  Marks
+	Change Change
+}
+
+// Change is a pod template, with its configuration, that has yet to be taken up, and when it was first seen.
+type Change struct {
+	Sum   revision.Sum
+	Since time.Time
 }
 
 // ReportedCost is the figure that the CostAcceptable condition gives, and how the readings have compared with it since.
@@ -106,6 +120,8 @@ type Rollout struct {
 	Selector Selector
 	// Keys are the annotations that configure Evenkeel.
 	Keys annotation.Keys
+	// Cohort is nil unless it has something to release in a group.
+	Cohort *Cohort
 	// Fault says what is wrong with the spec in itself.
 	Fault Fault
 	// Undecodable is true when the spec lacks fields that could not be read.
@@ -125,6 +141,8 @@ type Workload struct {
 	Replicas   int32
 	Template   revision.Template
 	Selector   Selector
+	// Keys points to its own annotations that configure Evenkeel, if it may be released in place.
+	Keys *annotation.Keys
 	// Deployment is set for one that may be released in place.
 	Deployment *Deployment
 }
@@ -148,6 +166,10 @@ type ReplicaSet struct {
 	Annotations       revision.Annotations
 	Shape             revision.Shape
 	Role              *revision.Role
+	// Copies are what its pods read in place of some of Uses. StandsFor is the annotation that an undo leaves.
+	Copies    podconfig.Copies
+	Uses      []podconfig.Use
+	StandsFor string
 	// Avoids is the hash in its injected anti-affinity term.
 	Avoids          string
 	MinReadySeconds int32

@@ -28,7 +28,7 @@ func Explain(w model.World, failed task.Failures) Plan {
 		case task.CheckTargets:
 			done.Targets = &traffic.Result{}
 			continue
-		case task.Measure, task.CallPlugin, task.Record, task.ReportDeployment:
+		case task.Measure, task.CallPlugin, task.Record, task.RecordCohort, task.ReportDeployment:
 			done.Failed = append(done.Failed, task.Failure{Action: action})
 			continue
 		case task.Route:

@@ -44,7 +44,7 @@ func Next(w model.World, done task.Outcomes) Plan {
 			return lost
 		}
 	}
-	found := now.set().Find(now.replicas)
+	now, found := now.find()
 	if tasks := append(defaultReplicas(now), found.Tasks...); len(tasks) > 0 {
 		return Plan{Tasks: tasks}
 	}
@@ -52,7 +52,7 @@ func Next(w model.World, done task.Outcomes) Plan {
 	if now.release.RecordFirst {
 		return report(now, strategy.Output{}, "")
 	}
-	if tasks := now.set().Record(now.release); len(tasks) > 0 {
+	if tasks := append(now.set().Record(now.release), now.group.Record(now.spec.Rollout, now.release, done.Failed)...); len(tasks) > 0 {
 		return Plan{Tasks: tasks}
 	}
 
@@ -112,6 +112,7 @@ func report(now state, want strategy.Output, restartBlocked string) Plan {
 	result := status.Build(status.Input{
 		World: now.world, Spec: now.spec, Revisions: now.revisions, Release: now.release, Replicas: now.replicas, Failed: now.done.Failed,
 		PluginFailed: now.done.LastRouted().PluginFailed, Stuck: now.stuck, RestartBlocked: restartBlocked, Shown: shown, Pending: want.Pending,
+		Config: now.config,
 	})
 	tasks := slices.Concat(raise, shrinkWorkload(now, result.Status.Phase))
 	// Other tools act on the Deployment's status, so it follows only what the Rollout has recorded.

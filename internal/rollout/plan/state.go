@@ -4,8 +4,11 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"evenkeel.dev/evenkeel/internal/rollout/capacity"
+	"evenkeel.dev/evenkeel/internal/rollout/config"
+	"evenkeel.dev/evenkeel/internal/rollout/group"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/pods"
 	"evenkeel.dev/evenkeel/internal/rollout/pods/deployment"
@@ -25,7 +28,9 @@ type state struct {
 	// replicas is how many pods it takes to carry all traffic.
 	replicas int32
 	// stuck is true when the pod template has no ReplicaSet that could be made the newest.
-	stuck bool
+	stuck  bool
+	config config.Output
+	group  group.View
 }
 
 // observe returns the state as status records it.
@@ -39,10 +44,22 @@ func observe(w *model.World, done task.Outcomes) state {
 	return s
 }
 
+// find looks for the revision that runs the pod template, once its configuration has settled and has been copied.
+func (s state) find() (state, replicaset.Found) {
+	s.config = config.Plan(config.Input{World: s.world, Spec: s.spec, Revisions: s.revisions, Match: s.set().Match(), Failed: s.done.Failed})
+	switch {
+	case len(s.config.Tasks) > 0:
+		return s, replicaset.Found{Tasks: s.config.Tasks}
+	case s.config.Holds:
+		return s, s.replicaSets().Stay()
+	}
+	return s, s.set().Find(s.replicas)
+}
+
 // decide returns the state once progress has taken up the newest revision, commands and verdicts.
 func (s state) decide(found replicaset.Found) state {
 	s.revisions = model.NewRevisions(s.revisions.All, found.Next, s.spec.Recorded().StableRS)
-	s.stuck = found.Stuck
+	s.stuck, s.group = found.Stuck || s.spec.Config.Deferred, group.Observe(s.world, s.spec, found.Next.Hash)
 	facts, set, load := s.facts(), s.set(), s.load()
 	match, template := set.Match(), s.spec.Template
 	facts.TemplateIsStable = match.Exists() && match == s.revisions.Stable
@@ -51,6 +68,11 @@ func (s state) decide(found replicaset.Found) state {
 		s.inPlace() && s.deployment().AbortUnconfirmed()
 	facts.StableTaken, facts.WriteRefused = set.StableTaken(), s.writeRefused()
 	facts.Rollback, facts.Crash, facts.Cost = set.Rollback(), load.Crash(), load.Cost()
+	if config.LeavesCopies(found.Next, s.revisions.Stable) {
+		facts.Rollback = nil
+	}
+	facts.SameValues = match == found.Next && config.SameValues(s.world, s.spec, s.revisions.Stable)
+	facts.Freeze, facts.FrozenAt, facts.Group = s.spec.Freeze(s.world), ptr.Deref(found.Next.Record, model.Record{}).FrozenAt, s.group.Group
 	release := progress.Decide(facts)
 	if found.Collision {
 		release = release.WithCollision()
@@ -63,7 +85,7 @@ func (s state) decide(found replicaset.Found) state {
 // recover returns the state with what a lost status said.
 func (s state) recover(found progress.Recovered) state {
 	s.revisions = model.NewRevisions(s.revisions.All, s.revisions.All.ByHash(found.Current), found.Stable)
-	s.stuck = s.set().Match() != s.revisions.Next
+	s.stuck = s.set().Match() != s.revisions.Next || s.spec.Config.Deferred
 	facts := s.facts()
 	facts.StableExists = s.revisions.Stable.Exists()
 	return s.with(progress.Recover(facts, found))

@@ -52,14 +52,29 @@ type Placement struct {
 func (p Placement) gate() gate { return gate{p.Done, Pending{Wait: p.Wait}} }
 
 // Advance moves a release past the gate that it stands at, if that is open. Otherwise it says what the gate waits for.
-func Advance(r *Release, placement Placement) (*Release, Pending) {
+func Advance(r *Release, placement Placement) (_ *Release, pending Pending) {
 	switch spec := r.facts.Spec; {
 	case spec.Canary != nil:
-		return advanceCanary(r, placement)
+		r, pending = advanceCanary(r, placement)
 	case spec.BlueGreen != nil:
-		return advanceBlueGreen(r, placement)
+		r, pending = advanceBlueGreen(r, placement)
 	}
-	return r, Pending{}
+	if r.Releasing() {
+		pending = pending.AndWake(r.facts.Freeze.Next).AndWake(r.facts.Group.Wake)
+	}
+	if at := r.facts.Group.GatheredAt; r.Hold() == HeldByGroup && r.facts.Now.Before(at) {
+		pending = pending.AndWake(at)
+	}
+	return r, pending
+}
+
+// finish promotes a release that has passed its own gates, once the rest of its group has.
+func (d draft) finish(why string) (*Release, Pending) {
+	group := d.groupGate()
+	if group.open {
+		d.promote(why)
+	}
+	return d.Release, group.pending
 }
 
 // advanceCanary completes the step under way, or promotes after the last.
@@ -71,14 +86,15 @@ func advanceCanary(r *Release, placement Placement) (*Release, Pending) {
 	}
 	switch next := d.canaryGate(placement); {
 	case !next.open:
+		d.notReady()
 		return d.Release, next.pending
 	case d.Step() != nil:
 		d.completeStep()
 		d.syncPause()
 	case d.Status.PromoteFull:
-		d.promote("the steps were skipped")
+		return d.finish("the steps were skipped")
 	default:
-		d.promote("its steps are complete")
+		return d.finish("its steps are complete")
 	}
 	return d.Release, Pending{}
 }
@@ -169,17 +185,20 @@ func Approve(r *Release, needed bool, preview Placement) (*Release, Pending) {
 
 // advanceBlueGreen promotes a revision that the active Service has switched to, once its analysis has passed.
 func advanceBlueGreen(r *Release, switched Placement) (*Release, Pending) {
-	if !r.Going() || !switched.Done {
+	if !r.Going() {
 		return r, Pending{}
 	}
 	d := r.edit()
 	switch analysis := r.runGate(model.PostRun); {
+	case !switched.Done:
+		d.notReady()
+		return d.Release, Pending{}
 	case r.Status.PromoteFull:
-		d.promote("the pause and analysis were skipped")
+		return d.finish("the pause and analysis were skipped")
 	case analysis.open:
-		d.promote("the active Service has been switched")
+		return d.finish("the active Service has been switched")
 	default:
-		return r, analysis.pending
+		d.notReady()
+		return d.Release, analysis.pending
 	}
-	return d.Release, Pending{}
 }

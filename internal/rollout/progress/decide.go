@@ -19,6 +19,8 @@ func Decide(facts Facts) *Release {
 	if d.Updating() && facts.Next.exists() && !d.stableExists() && (d.newTemplate || d.Status.StableRS == "") {
 		d.promote("there is no stable revision to go back to")
 	}
+	d.takeUpOverride()
+	d.refusePromotion()
 	d.takeUpCommands()
 	if d.Updating() && !d.Status.Abort && facts.Next.exists() && !d.stableExists() {
 		if d.Status.PromoteFull {
@@ -31,6 +33,11 @@ func Decide(facts Facts) *Release {
 	if d.Updating() && !d.Status.Abort && facts.TemplateIsStable {
 		d.abort("the pod template is the stable revision's again")
 	}
+	if d.newTemplate && facts.SameValues && d.Releasing() && !d.Status.PromoteFull {
+		d.Status.PromoteFull = true
+		d.skipSteps("the pods only move onto copies of the configuration that they have")
+	}
+	d.finishWithGroup()
 	d.takeUpVerdicts()
 	if d.Updating() && facts.Spec.Rewiring && !d.Status.Abort {
 		d.rewind()
@@ -46,9 +53,12 @@ func Decide(facts Facts) *Release {
 			d.tell(event.Normalf(inplace.ReasonRollingBack, "Rolling back to revision %s with no steps, because it was stable before", facts.Next.Hash))
 		}
 	}
+	d.abortWithGroup()
 	if d.Going() && !d.Began && !d.Retried && facts.Spec.Rollout.Spec.ProgressDeadlineAbort && d.Stalled() {
 		d.abort("it made no progress within progressDeadlineSeconds")
 	}
+	d.takeUpFreeze()
+	d.takeUpGroup()
 	return d.Release
 }
 
@@ -114,7 +124,7 @@ func (d draft) begin() {
 	if ro.Restarting(d.facts.Now) {
 		s.RestartedAt = ro.Spec.RestartAt
 	}
-	s.CurrentPodHash = next.Hash
+	s.CurrentPodHash, s.Conditions = next.Hash, d.Conditions().Without(model.ConditionFrozen) // An override is for one release.
 	d.reset()
 	s.Abort, d.Began, d.newTemplate, d.RecordFirst = abort, true, true, s.StableRS != ""
 	if !d.stableExists() {

@@ -3,6 +3,7 @@ package progress
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -30,6 +31,13 @@ func (d draft) setIndex(index int32) {
 		d.Status.CurrentStepIndex = &index
 	case !d.facts.Spec.Invalid(): // Otherwise the steps may only be unreadable.
 		d.Status.CurrentStepIndex = nil
+	}
+}
+
+// setCondition writes a condition, unless it says that already.
+func (d draft) setCondition(kind v1alpha1.ConditionType, status corev1.ConditionStatus, reason, message string) {
+	if !d.Conditions().Is(kind, status, reason) || d.Conditions().Get(kind).Message != message {
+		d.Status.Conditions = d.Conditions().Rewritten(d.facts.Now, kind, status, reason, message)
 	}
 }
 
@@ -61,6 +69,9 @@ func (d draft) clearGates() {
 	s := &d.Status
 	s.PauseConditions, s.ControllerPause, s.PromoteFull, s.BlueGreen.ScaleUpPreviewCheckPoint = nil, false, false, false
 	s.Conditions = d.Conditions().Without(model.ConditionEdited)
+	if d.Conditions().Stage() != model.StagePreparing {
+		s.Conditions = d.Conditions().Without(model.ConditionGroup)
+	}
 }
 
 // rewind keeps a release before its first step while it retreats for an edit of its wiring. Users' commands stand.
@@ -76,6 +87,7 @@ func (d draft) rewind() {
 
 // abort sends the release back to the stable revision. An empty cause stands for a user.
 func (d draft) abort(cause string) {
+	d.warnOfSplit()
 	d.clearGates()
 	d.setIndex(0)
 	d.Status.Abort, d.Status.AbortedAt, d.AbortCause = true, new(d.stamp()), cause
@@ -103,6 +115,7 @@ func (d draft) promote(why string) {
 	d.Unverified, d.Status.StableRS = d.Status.PromoteFull, d.Status.CurrentPodHash
 	d.setIndex(d.Steps().Count())
 	d.clearGates()
+	d.Status.Conditions = d.Conditions().Without(model.ConditionFrozen)
 	d.dropStaleRuns()
 	if canary := d.facts.Spec.Canary; canary != nil && canary.PingPong != nil {
 		d.flipPingPong()

@@ -20,8 +20,10 @@ const (
 	HeldByRefusedWrite
 	HeldByEdit
 	HeldBySpecPaused
+	HeldByFreeze
 	HeldByInconclusiveRun
 	HeldByZeroReplicas
+	HeldByGroup
 )
 
 // holds says of each Hold what ends it, which phase it gives, and whether the time that it lasts counts as a stall.
@@ -37,6 +39,8 @@ var holds = [...]struct {
 	HeldByRefusedWrite:    {"a refused write to a Service, a ReplicaSet or a router plugin to succeed", v1alpha1.RolloutPhaseProgressing, true},
 	HeldByEdit:            {"a user to confirm the edit of spec.strategy by promoting", v1alpha1.RolloutPhasePaused, false},
 	HeldBySpecPaused:      {"a user to unset spec.paused", v1alpha1.RolloutPhasePaused, false},
+	HeldByFreeze:          {"a freeze to end, or a release window to open", v1alpha1.RolloutPhasePaused, false},
+	HeldByGroup:           {"the other members of its group", v1alpha1.RolloutPhaseProgressing, false},
 	HeldByInconclusiveRun: {"a user to promote or abort after an inconclusive result", v1alpha1.RolloutPhasePaused, false},
 	HeldByZeroReplicas:    {"pods to judge the release by: spec.replicas is 0", v1alpha1.RolloutPhaseProgressing, false},
 }
@@ -64,10 +68,14 @@ func (r *Release) Hold() Hold {
 		return HeldByEdit
 	case f.Spec.Rollout.Spec.Paused:
 		return HeldBySpecPaused
+	case r.Frozen():
+		return HeldByFreeze
 	case slices.ContainsFunc(r.Status.PauseConditions, model.Inconclusive):
 		return HeldByInconclusiveRun
 	case f.Spec.Replicas == 0 && !r.VerifiesAsleep() && !r.Status.PromoteFull:
 		return HeldByZeroReplicas
+	case r.heldByGroup():
+		return HeldByGroup
 	}
 	return NotHeld
 }

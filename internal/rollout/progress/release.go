@@ -12,6 +12,7 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/event"
+	"evenkeel.dev/evenkeel/internal/freeze"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
 
@@ -56,6 +57,13 @@ type Facts struct {
 	Cost  Cost
 	// ReportedCost is about the recorded CostAcceptable condition.
 	ReportedCost model.ReportedCost
+
+	// SameValues is true when Next only moves the stable revision's pods onto copies of the configuration that they have.
+	SameValues bool
+	Freeze     freeze.Verdict
+	// FrozenAt is from the record of Next.
+	FrozenAt model.FrozenAt
+	Group    Group
 }
 
 // Rollback describes a return to an earlier revision.

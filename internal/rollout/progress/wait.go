@@ -60,6 +60,8 @@ const (
 	ForRestore
 	ForDeployment
 	ForController
+	ForSettling
+	ForGroup
 )
 
 // plainWaits has the words for the kinds that use no field but Detail.
@@ -79,6 +81,8 @@ var plainWaits = map[WaitKind]string{
 	ForEarlierCanary:      "the stable revision to take traffic back from an earlier canary, or a user to promote",
 	ForRewiring:           "the stable revision to serve alone, so that the edit of its Services or routers can take effect",
 	ForDeployment:         "the Deployment's own rolling update",
+	ForSettling:           "a few seconds, in case more of the configuration or the pod template changes",
+	ForGroup:              "the other members of its group",
 	ForCanaryDestination:  "the canary's destination to follow its pods",
 }
 

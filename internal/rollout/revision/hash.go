@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/podconfig"
 )
 
 // Sum is the state of a 32-bit FNV-1a hash. Keeping it lets a collision count
@@ -47,7 +48,12 @@ func (s Sum) Hash(collisions *int32) string {
 }
 
 // SumOf returns the Sum that Digest would.
-func SumOf(template *corev1.PodTemplateSpec) Sum { return emptySum.add(encode(template)) }
+func SumOf(template *corev1.PodTemplateSpec) Sum {
+	return emptySum.add(encode(podconfig.Original(template)))
+}
+
+// WithConfig returns the sum of a pod template whose pods read these versions from copies. For none it is the same.
+func (s Sum) WithConfig(versions podconfig.Versions) Sum { return s.add([]byte(versions.Digest())) }
 
 // templateSums hashes a template as Argo Rollouts 1.9 and later do, and as 1.7
 // and 1.8 do, whose JSON has a null creationTimestamp in every ObjectMeta.

@@ -10,6 +10,8 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/inplace"
+	"evenkeel.dev/evenkeel/internal/podconfig"
 )
 
 // Template is what is kept of the pod template that a Rollout asks for.
@@ -24,12 +26,36 @@ type Template struct {
 	Empty bool
 	// Fault says why no ReplicaSet could run it, where that is plain without asking the server.
 	Fault string
+
+	// Uses are the ConfigMaps and Secrets that its pods read.
+	Uses []podconfig.Use
+	// Config has the versions of them that its pods are to read from copies. Until ConfigKnown, any will do.
+	Config      podconfig.Versions
+	ConfigKnown bool
+	// Marked is true if an undo has left a revision's record of its copies in it, and Asks is that record. All else is as if it had not.
+	Marked bool
+	Asks   podconfig.Copies
+}
+
+// WithConfig returns the template with the versions that its pods are to read. Each set of them has other hashes.
+func (t Template) WithConfig(versions podconfig.Versions) Template {
+	t.Config, t.ConfigKnown = versions, true
+	t.Sum, t.LegacySum = t.Sum.WithConfig(versions), t.LegacySum.WithConfig(versions)
+	return t
+}
+
+// AnyConfig returns the template for asking whether a revision runs it with whatever values.
+func (t Template) AnyConfig() *Template {
+	t.ConfigKnown = false
+	return &t
 }
 
 // Digest reduces a pod template to what the planner needs of it.
-func Digest(template *corev1.PodTemplateSpec) Template {
+func Digest(given *corev1.PodTemplateSpec) Template {
+	template := podconfig.Original(given)
 	t := Template{Shape: ShapeOf(template, nil), Labels: template.Labels, Keys: annotation.Ours(template.Annotations), Fault: fault(&template.Spec)}
 	t.Sum, t.LegacySum = templateSums(template)
+	t.Uses, t.Marked, t.Asks = podconfig.Uses(&template.Spec), template != given, podconfig.CopiesOf(given)
 	t.Empty = len(template.Labels) == 0 && len(template.Spec.Containers) == 0
 	return t
 }
@@ -53,7 +79,7 @@ func fault(spec *corev1.PodSpec) string {
 }
 
 // Shape stands for a pod template when the only question is whether it equals
-// another, apart from server defaults, the controller's own marks and the
+// another, apart from server defaults, the controller's own marks and copies, and the
 // annotations that configure Evenkeel. It is valid only within this process.
 type Shape struct {
 	spec [16]byte
@@ -82,6 +108,7 @@ func ShapeOf(template *corev1.PodTemplateSpec, injected *v1alpha1.Metadata) Shap
 	if injected == nil {
 		injected = &v1alpha1.Metadata{}
 	}
+	template = podconfig.Original(template)
 	shape := Shape{meta: make([]entry, 0, len(template.Labels)+len(template.Annotations))}
 	settings := annotation.Ours(template.Annotations)
 	add := func(label bool, all, added map[string]string) {
@@ -175,7 +202,7 @@ func Inherited(key string) bool {
 	case corev1.LastAppliedConfigAnnotation, v1alpha1.AnnotationNotified, v1alpha1.AnnotationRevision,
 		v1alpha1.AnnotationRevisionHistory, v1alpha1.AnnotationDesiredReplicas,
 		v1alpha1.AnnotationScaleDownDeadline, v1alpha1.AnnotationEphemeralMetadata, AnnotationFullLoad,
-		AnnotationProgress, AnnotationSurge:
+		AnnotationProgress, AnnotationSurge, podconfig.KeyStandsFor, inplace.KeyGroup:
 		return false
 	}
 	return true

@@ -3,6 +3,8 @@ package status
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -70,7 +72,9 @@ func (c *counted) conditions(progressing progressing) (model.Conditions, []event
 	} else {
 		w.all = w.all.Without(v1alpha1.ConditionReplicaFailure)
 	}
-	w.problem(model.ConditionIgnored, "", c.Spec.Rollout.IgnoredWith(c.World.Carried))
+	ignored := []string{c.Spec.Rollout.IgnoredWith(c.World.Carried), c.Spec.Config.Ignored}
+	w.problem(model.ConditionIgnored, "", strings.Join(slices.DeleteFunc(ignored, func(text string) bool { return text == "" }), "; "))
+	c.configConditions(w)
 	w.problem(model.ConditionServiceMismatch, "", c.serviceMismatch())
 	// The server's message counts pods, and a new count is no new problem.
 	if c.RestartBlocked == "" || !w.all.Has(model.ConditionRestartBlocked) {
@@ -91,6 +95,20 @@ func (c *counted) conditions(progressing progressing) (model.Conditions, []event
 		w.all = w.all.With(w.now, model.ConditionAborted, corev1.ConditionTrue, model.ReasonAbortedByUser, "")
 	}
 	return w.all, w.events
+}
+
+// configConditions keeps the conditions that depend on the user's ConfigMaps and Secrets. A client has not read those, and leaves them as they are.
+func (c *counted) configConditions(w *conditionWriter) {
+	if !c.World.Config.Observed {
+		return
+	}
+	w.problem(model.ConditionConfigUnavailable, "", c.Config.Trouble)
+	w.problem(model.ConditionConfigUndone, "", c.Config.Undone)
+	if kind := model.ConditionConfigSettling; c.settling() {
+		w.all = w.all.With(w.now, kind, corev1.ConditionTrue, string(kind), "A change is about to be released")
+	} else {
+		w.all = w.all.Without(kind)
+	}
 }
 
 // failingWrite describes the first write that was refused or did not stick. A plan that
@@ -132,6 +150,8 @@ func (c *counted) pauseEvents() []event.Event {
 	switch pauses := c.status.PauseConditions; {
 	case len(pauses) > 0:
 		return []event.Event{event.Normalf(v1alpha1.ReasonRolloutPaused, "Rollout is paused (%s)", model.MainPause(pauses).Reason)}
+	case c.Release.Frozen() && !c.Spec.Rollout.Spec.Paused:
+		return nil // It has an Event of its own.
 	case c.paused():
 		return []event.Event{event.Normalf(v1alpha1.ReasonRolloutPaused, "Rollout is paused by spec.paused")}
 	case !c.status.Abort:

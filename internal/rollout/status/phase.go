@@ -15,6 +15,8 @@ func (c *counted) phase(conditions model.Conditions) (v1alpha1.RolloutPhase, str
 	switch {
 	case c.Spec.Invalid():
 		return v1alpha1.RolloutPhaseDegraded, v1alpha1.ReasonInvalidSpec + ": " + c.Spec.Fault.Message
+	case c.settling(): // Whatever became of the last release, a pipeline must wait for this one.
+		return v1alpha1.RolloutPhaseProgressing, "waiting for " + c.Config.Wait.String()
 	case c.Release.StandingIn():
 		return v1alpha1.RolloutPhaseDegraded, fmt.Sprintf(
 			"%s: %s. It serves all the same, because the stable ReplicaSet %s was deleted: roll the pod template back, or promote fully",
@@ -29,8 +31,14 @@ func (c *counted) phase(conditions model.Conditions) (v1alpha1.RolloutPhase, str
 		return v1alpha1.RolloutPhaseProgressing, "waiting for " + progress.Wait{For: progress.ForRewiring}.String()
 	case c.Spec.Rollout.Spec.Paused:
 		return v1alpha1.RolloutPhasePaused, "manually paused"
+	case c.Release.Frozen():
+		return v1alpha1.RolloutPhasePaused, conditions.Get(model.ConditionFrozen).Message
 	case len(s.PauseConditions) > 0:
 		return v1alpha1.RolloutPhasePaused, string(model.MainPause(s.PauseConditions).Reason)
+	case c.Release.AwaitsGroup():
+		return v1alpha1.RolloutPhaseProgressing, conditions.Get(model.ConditionGroup).Message
+	case c.Config.Holds && c.Config.Trouble != "":
+		return v1alpha1.RolloutPhaseProgressing, c.Config.Trouble
 	}
 	if entry := model.CurrentPluginEntry(s); entry.Phase == model.PluginError && c.Release.Going() && entry.Message != "" {
 		return v1alpha1.RolloutPhaseProgressing, entry.Message
@@ -102,5 +110,7 @@ func (c *counted) complete() bool {
 }
 
 func (c *counted) paused() bool {
-	return c.Spec.Rollout.Spec.Paused || len(c.status.PauseConditions) > 0
+	return c.Spec.Rollout.Spec.Paused || len(c.status.PauseConditions) > 0 || c.Release.Frozen()
 }
+
+func (c *counted) settling() bool { return c.Config.Wait.For == progress.ForSettling }

@@ -114,6 +114,9 @@ func (c *counted) progressed() bool {
 	if progress.PluginAtWork(is) != progress.PluginAtWork(was) {
 		return true
 	}
+	if model.Conditions(is.Conditions).Stage() != model.Conditions(was.Conditions).Stage() {
+		return true
+	}
 	mended := model.Conditions(was.Conditions).Has(v1alpha1.ConditionInvalidSpec) && !c.Spec.Invalid()
 	return mended || !ptr.Equal(is.CurrentStepIndex, was.CurrentStepIndex) || is.StableRS != was.StableRS || is.PromoteFull != was.PromoteFull ||
 		is.BlueGreen.ActiveSelector != was.BlueGreen.ActiveSelector || is.BlueGreen.PreviewSelector != was.BlueGreen.PreviewSelector ||
@@ -131,6 +134,9 @@ func (c *counted) excused() bool {
 		if !rs.Steady() || !rs.Deadline.IsZero() {
 			return true
 		}
+	}
+	if c.Release.AwaitsGroup() || c.settling() {
+		return true
 	}
 	return !c.Release.Hold().Stalls() || c.Spec.Invalid() || c.Replicas == 0 || progress.PluginAtWork(&c.status)
 }

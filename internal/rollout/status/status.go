@@ -10,6 +10,7 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/rollout/capacity"
+	"evenkeel.dev/evenkeel/internal/rollout/config"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/progress"
 	"evenkeel.dev/evenkeel/internal/rollout/task"
@@ -31,6 +32,7 @@ type Input struct {
 	// RestartBlocked says which disruption budget stops a restart, if one does.
 	RestartBlocked string
 	Shown          capacity.Shown
+	Config         config.Output
 	// Pending is what the earlier stages wait for.
 	Pending progress.Pending
 }
@@ -73,9 +75,9 @@ func Build(in Input) Report {
 	s.Duration = c.duration()
 	report := Report{
 		Status: s, Change: change(in.Spec.Recorded(), &s), Events: slices.Concat(in.Release.Events, events),
-		Memory: model.Memory{Cost: in.Release.ReportedCost, Marks: progressing.marks}, Wait: c.wait(),
+		Memory: model.Memory{Cost: in.Release.ReportedCost, Marks: progressing.marks, Change: in.Config.Change}, Wait: c.wait(),
 	}
-	if wake := in.Pending.AndWake(in.Shown.Wake).AndWake(progressing.deadline).Wake; !wake.IsZero() {
+	if wake := in.Pending.AndWake(in.Config.Wake).AndWake(in.Shown.Wake).AndWake(progressing.deadline).Wake; !wake.IsZero() {
 		report.Wake = wake.Sub(in.World.Now)
 	}
 	return report
@@ -155,6 +157,12 @@ func (c *counted) wait() progress.Wait {
 	switch hold := r.Hold(); {
 	case c.Spec.Invalid():
 		return progress.Wait{For: progress.ForHold, Hold: progress.HeldByInvalidSpec, Detail: c.Spec.Fault.Message}
+	case c.settling():
+		return c.Config.Wait
+	case hold == progress.HeldByFreeze:
+		return progress.Wait{For: progress.ForHold, Hold: hold, Detail: r.Conditions().Get(model.ConditionFrozen).Message}
+	case hold == progress.HeldByGroup:
+		return progress.Wait{For: progress.ForGroup, Detail: r.Conditions().Get(model.ConditionGroup).Message}
 	case hold != progress.NotHeld:
 		return progress.Wait{For: progress.ForHold, Hold: hold}
 	case c.Spec.Rewiring && !r.Status.Abort:

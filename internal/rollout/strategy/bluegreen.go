@@ -111,7 +111,7 @@ func (b *blueGreen) size() {
 		b.lingerAborted(b.Spec.BlueGreen.AbortScaleDownDelaySeconds)
 	case b.leaks() && b.Stable.Serving() >= b.Replicas:
 		b.resize(b.Next, 0, whyLeaks)
-	case b.Release.Unconfirmed() || b.Release.Hold() == progress.HeldByRefusedWrite:
+	case b.Release.Unconfirmed() || b.Release.Frozen() || b.Release.Hold() == progress.HeldByRefusedWrite:
 		b.resize(b.Next, b.kept(b.Next), "the release is held at its present size")
 	case b.previewSize() != b.Replicas:
 		b.resize(b.Next, b.previewSize(), "previewReplicaCount holds until it is approved")

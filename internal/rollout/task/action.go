@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/podconfig"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
 	"evenkeel.dev/evenkeel/internal/traffic"
@@ -29,6 +30,9 @@ type SetReplicas struct {
 // Annotate sets annotations on the Rollout.
 type Annotate struct{ Annotations map[string]string }
 
+// RecordCohort writes on the Rollout who is released with it. A nil Cohort removes that record.
+type RecordCohort struct{ Cohort *model.Cohort }
+
 // Adopt makes the Rollout the controller of an orphaned ReplicaSet.
 type Adopt struct{ ReplicaSet *model.ReplicaSet }
 
@@ -41,6 +45,8 @@ type CreateReplicaSet struct {
 	Role   *v1alpha1.Metadata
 	// Avoid is the hash for its anti-affinity term, or empty for no term.
 	Avoid string
+	// Copies are what its pods read in place of the user's objects. They are made afterwards.
+	Copies podconfig.Copies
 }
 
 // Refresh brings the newest ReplicaSet in line with the Rollout.
@@ -141,6 +147,7 @@ type ScaleWorkload struct{ To int32 }
 
 func (a SetReplicas) String() string      { return fmt.Sprintf("set spec.replicas to %d", a.To) }
 func (Annotate) String() string           { return "annotate the Rollout" }
+func (RecordCohort) String() string       { return "record the members of the group" }
 func (a Adopt) String() string            { return "adopt " + a.subject() }
 func (a CreateReplicaSet) String() string { return "create " + a.Name }
 func (a Refresh) String() string          { return "refresh " + a.subject() }
@@ -191,6 +198,7 @@ func (a Scale) String() string {
 
 func (SetReplicas) subject() string        { return "" }
 func (Annotate) subject() string           { return "" }
+func (RecordCohort) subject() string       { return "" }
 func (a Adopt) subject() string            { return a.ReplicaSet.Name }
 func (a CreateReplicaSet) subject() string { return a.Name }
 func (a Refresh) subject() string          { return a.ReplicaSet.Name }

@@ -2,6 +2,7 @@ package task
 
 import (
 	"fmt"
+	"maps"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +11,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/inplace"
+	"evenkeel.dev/evenkeel/internal/podconfig"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
 	"evenkeel.dev/evenkeel/internal/workload"
@@ -49,8 +51,10 @@ type Carry struct {
 
 // ReportDeployment writes the Deployment's state and, unless Status is nil, its status.
 type ReportDeployment struct {
-	State  inplace.State
-	Status *model.DeploymentStatus
+	State inplace.State
+	// OnCopies is for the annotation inplace.KeyOnCopies.
+	OnCopies bool
+	Status   *model.DeploymentStatus
 	// Message is that of the Progressing condition.
 	Message string
 	// RestartDeadline writes that condition even if its reason stays, because Kubernetes' progress deadline counts from then.
@@ -89,7 +93,8 @@ func (ReportDeployment) subject() string { return "" }
 func (a HandTo) Marks() (labelled, annotated map[string]string) {
 	size := fmt.Sprint(a.ReplicaSet.Desired)
 	annotated = map[string]string{inplace.KeyDesiredReplicas: size, v1alpha1.AnnotationDesiredReplicas: fmt.Sprint(a.ReplicaSet.SizedFor)}
-	if a.Scaler == inplace.ByEvenkeel {
+	// Kubernetes would try to make a ReplicaSet beside one on copies, with a warning each time.
+	if a.Scaler == inplace.ByEvenkeel || a.ReplicaSet.OnCopies() {
 		annotated[inplace.KeyDesiredReplicas] = inplace.LockedReplicas
 	}
 	return map[string]string{inplace.LabelScaledBy: string(a.Scaler)}, annotated
@@ -108,7 +113,10 @@ func (a TakeUp) Marks() (labelled, annotated map[string]string) {
 // InDeployment returns the ReplicaSet to create, as the Deployment controller would have made it, but empty and locked.
 func (a CreateReplicaSet) InDeployment(d *appsv1.Deployment) *appsv1.ReplicaSet {
 	hash := labels.Set{inplace.LabelHash: a.Hash}
-	template, selector := d.Spec.Template.DeepCopy(), d.Spec.Selector.DeepCopy()
+	template, selector := podconfig.Original(&d.Spec.Template).DeepCopy(), d.Spec.Selector.DeepCopy()
+	if a.Copies.PointAt(template); len(a.Copies) > 0 {
+		a.Annotations = labels.Merge(PassedOn(d), a.Annotations)
+	}
 	template.Labels, selector.MatchLabels = labels.Merge(template.Labels, hash), labels.Merge(selector.MatchLabels, hash)
 	return &appsv1.ReplicaSet{
 		ObjectMeta: metav1.ObjectMeta{
@@ -122,6 +130,16 @@ func (a CreateReplicaSet) InDeployment(d *appsv1.Deployment) *appsv1.ReplicaSet 
 		},
 		Spec: appsv1.ReplicaSetSpec{Replicas: new(int32), MinReadySeconds: d.Spec.MinReadySeconds, Selector: selector, Template: *template},
 	}
+}
+
+// PassedOn returns the Deployment's annotations for a ReplicaSet that Kubernetes does not take for the pod template's own, and
+// so copies none to. kubectl rollout undo replaces the Deployment's annotations by the ReplicaSet's.
+func PassedOn(d *appsv1.Deployment) map[string]string {
+	annotations := maps.Clone(d.Annotations)
+	for _, key := range append([]string{corev1.LastAppliedConfigAnnotation, workload.KeyMove, inplace.KeyState, inplace.KeyOnCopies}, inplace.Records...) {
+		delete(annotations, key)
+	}
+	return annotations
 }
 
 // Conditions returns those that differ from a recorded status, with the reasons that Kubernetes gives them.

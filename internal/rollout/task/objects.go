@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/podconfig"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
 )
@@ -30,7 +31,8 @@ func childOf(ro *v1alpha1.Rollout, name string, labels, annotations map[string]s
 // Object returns the ReplicaSet to create.
 func (a CreateReplicaSet) Object(ro *v1alpha1.Rollout) *appsv1.ReplicaSet {
 	hash := labels.Set{v1alpha1.LabelPodTemplateHash: a.Hash}
-	template, selector := ro.Spec.Template.DeepCopy(), ro.Spec.Selector.DeepCopy()
+	template, selector := podconfig.Original(&ro.Spec.Template).DeepCopy(), ro.Spec.Selector.DeepCopy()
+	a.Copies.PointAt(template)
 	template.Labels, selector.MatchLabels = labels.Merge(template.Labels, hash), labels.Merge(selector.MatchLabels, hash)
 	meta := childOf(ro, a.Name, template.Labels, labels.Merge(a.Annotations, labels.Set{revision.AnnotationProgress: a.Record.String()}))
 	if role := (&revision.Role{Metadata: ptr.Deref(a.Role, v1alpha1.Metadata{})}); !role.Is(nil) {

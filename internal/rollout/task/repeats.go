@@ -135,8 +135,16 @@ func intentOf(action Action) string {
 	case Relabel:
 		return fmt.Sprint(a.Want)
 	case ReportDeployment:
-		return fmt.Sprint(a.State, ptr.Deref(a.Status, model.DeploymentStatus{}))
-	case SetReplicas, Adopt, CreateReplicaSet, Pin, Unpin, StopRun, ScaleWorkload, TakeUp, HandTo, SyncTemplate, RemoveStrays, Carry:
+		return fmt.Sprint(a.State, a.OnCopies, ptr.Deref(a.Status, model.DeploymentStatus{}))
+	case HandTo: // One on copies is marked again after each scaling.
+		return fmt.Sprint(a.Scaler, a.ReplicaSet.Desired)
+	case StandFor:
+		return fmt.Sprint(a.String(), a.Live)
+	case RecordCohort:
+		return fmt.Sprint(a.String(), a.Cohort)
+	case CopyConfig, RestoreTemplate:
+		return action.String()
+	case SetReplicas, Adopt, CreateReplicaSet, Pin, Unpin, StopRun, ScaleWorkload, TakeUp, SyncTemplate, RemoveStrays, Carry:
 		return action.String()
 	}
 	return ""

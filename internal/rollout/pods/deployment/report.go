@@ -1,6 +1,7 @@
 package deployment
 
 import (
+	"fmt"
 	"slices"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -24,15 +25,20 @@ func (s *Set) Report(rollout *v1alpha1.RolloutStatus) []task.Task {
 	if d.Deleting || !slices.ContainsFunc(s.All, taken) {
 		return nil
 	}
-	action, want := task.ReportDeployment{State: s.state(rollout)}, s.count()
+	action, want := task.ReportDeployment{State: s.state(rollout), OnCopies: s.onCopies()}, s.count()
 	// Kubernetes' caches may be ahead of Evenkeel's, and it leaves out ReplicaSets that the Deployment does not own yet.
 	// The two would write their counts in turn.
 	if s.kubernetesCounts() || s.untaken() {
-		want = d.Status
+		updated := want.Updated
+		if want = d.Status; action.OnCopies { // Kubernetes counts none of those as updated.
+			want.Updated = min(updated, want.Replicas)
+		}
 	}
 	switch reason, message := s.progressing(rollout); {
 	case action.State.Gated():
 		want.Progressing, action.Message = reason, message
+	case action.OnCopies:
+		want.Progressing, action.Message = s.progressingOnCopies(want)
 	case (d.State.Gated() || d.Move != nil) && (want.Progressing == reasonFailed || want.Progressing == inplace.ReasonPaused):
 		// Kubernetes takes over, but would leave these until every pod is available, and for ever on a Deployment that is carried.
 		want.Progressing, action.Message = reasonUpdating, "The release has ended"
@@ -41,10 +47,25 @@ func (s *Set) Report(rollout *v1alpha1.RolloutStatus) []task.Task {
 	}
 	if want != d.Status {
 		action.Status = &want
-	} else if action.State == d.State {
+	} else if action.State == d.State && action.OnCopies == d.OnCopies {
 		return nil
 	}
 	return s.Failed.Untried(task.New(action, "other tools go by the Deployment"))
+}
+
+// onCopies reports whether the newest revision depends on configuration, so that Kubernetes cannot tell which that is.
+func (s *Set) onCopies() bool {
+	return len(s.Spec.Template.Config) > 0 || s.Stable.OnCopies() || s.Next.OnCopies()
+}
+
+// progressingOnCopies returns the Progressing condition that Kubernetes would give an approved pod template, if it knew its ReplicaSet.
+// Once a rollout is complete it stays so, however the pods come and go.
+func (s *Set) progressingOnCopies(status model.DeploymentStatus) (reason, message string) {
+	size := s.World.Workload.Replicas
+	if status.Progressing == reasonComplete || status.Updated == size && status.Replicas == size && status.Available == size {
+		return reasonComplete, fmt.Sprintf("ReplicaSet %q has successfully progressed.", s.Stable.Name)
+	}
+	return reasonUpdating, fmt.Sprintf("ReplicaSet %q is progressing.", s.Stable.Name)
 }
 
 // restartDeadline goes before tasks that leave no locked ReplicaSet with pods, after which Kubernetes runs its progress
@@ -58,7 +79,9 @@ func (s *Set) restartDeadline(then ...task.Task) []task.Task {
 	}
 	status := d.Status
 	status.Progressing = reasonUpdating
-	action := task.ReportDeployment{State: d.State, Status: &status, Message: "Kubernetes takes over from Evenkeel", RestartDeadline: true}
+	action := task.ReportDeployment{
+		State: d.State, OnCopies: d.OnCopies, Status: &status, Message: "Kubernetes takes over from Evenkeel", RestartDeadline: true,
+	}
 	if failure := s.Failed.Of(action); failure != nil && failure.Cause == task.Transient {
 		return nil
 	}
@@ -86,7 +109,7 @@ func (s *Set) kubernetesCounts() bool {
 		return false
 	}
 	onlyScales := d.Paused || running[0].DeploymentSizedFor != replicas
-	return onlyScales || d.NoSurge && s.Match().Native
+	return onlyScales || d.NoSurge && s.Match().Native && !s.Match().OnCopies()
 }
 
 // count returns the status with the pods counted as the Deployment controller counts them, so that neither undoes the other's.
@@ -127,6 +150,9 @@ func (s *Set) progressing(rollout *v1alpha1.RolloutStatus) (reason, message stri
 // kubernetesGivesReason reports whether the Deployment controller would undo any reason of Evenkeel's. It does so while it
 // tries to make a ReplicaSet for the pod template, while there are no pods, and once it finds the stable revision complete.
 func (s *Set) kubernetesGivesReason() bool {
+	if s.onCopies() {
+		return false // The admission policy refuses that.
+	}
 	d, match := s.deployment(), s.Match()
 	idle := s.World.Workload.Replicas == 0 && !slices.ContainsFunc(s.All, active)
 	return !match.Native && !d.Paused || idle || match == s.Stable && d.Status.Progressing == reasonComplete

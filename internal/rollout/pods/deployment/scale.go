@@ -51,7 +51,8 @@ func (s *Set) Scale(sizes pods.Sizes) ([]task.Task, progress.Wait) {
 	case !alone:
 		return tasks, wait
 	case s.Stable.ScaledBy == inplace.ByDeployment:
-		return slices.DeleteFunc(tasks, func(t task.Task) bool { return t.Action.(task.Scale).ReplicaSet == s.Stable }), wait
+		others := slices.DeleteFunc(tasks, func(t task.Task) bool { return t.Action.(task.Scale).ReplicaSet == s.Stable })
+		return append(others, s.markAgain()...), wait
 	case len(tasks) > 0 || s.Stable.Desired != s.World.Workload.Replicas || !taken(s.Stable):
 		return tasks, wait
 	}
@@ -64,6 +65,15 @@ func (s *Set) Scale(sizes pods.Sizes) ([]task.Task, progress.Wait) {
 		return nil, wait
 	}
 	return s.restartDeadline(unlock...), wait
+}
+
+// markAgain is for a stable revision on copies that Kubernetes has just scaled. See task.HandTo.Marks.
+func (s *Set) markAgain() []task.Task {
+	rs := s.Stable
+	if !rs.OnCopies() || !active(rs) || rs.Desired != s.World.Workload.Replicas || rs.DeploymentSizedFor != rs.Desired {
+		return nil
+	}
+	return s.Failed.Untried(task.New(task.HandTo{ReplicaSet: rs, Scaler: inplace.ByDeployment}, "Kubernetes is only to scale it"))
 }
 
 // leftToKubernetes reports whether only the stable revision is to have pods, as many as
@@ -82,6 +92,6 @@ func (s *Set) leftToKubernetes(sizes pods.Sizes, tasks []task.Task) bool {
 		return false
 	}
 	// With another pod template, Kubernetes scales only a ReplicaSet that has pods and was sized for other replicas.
-	runsTemplate := stable == s.Match() && stable.Native
+	runsTemplate := stable == s.Match() && stable.Native && !stable.OnCopies()
 	return runsTemplate || stable.Desired == replicas || active(stable) && stable.DeploymentSizedFor != replicas
 }

@@ -64,7 +64,7 @@ func (s *Set) removeStrays() []task.Task {
 // syncTemplate is for an edit of only Evenkeel's keys on the pod template. That is no new revision, but Kubernetes would take it for one.
 func (s *Set) syncTemplate() []task.Task {
 	rs := s.Match()
-	if !rs.Native || rs.ScaledBy == "" || rs.Sum == s.Spec.Template.Sum || s.deployment().Strays {
+	if !rs.Native || rs.OnCopies() || rs.ScaledBy == "" || rs.Sum == s.Spec.Template.Sum || s.deployment().Strays {
 		return nil
 	}
 	return []task.Task{task.New(task.SyncTemplate{ReplicaSet: rs}, "only Evenkeel's keys on it have changed")}
@@ -105,7 +105,9 @@ func (s *Set) AssignRoles(bool) []task.Task { return nil }
 // removeTwins deletes the empty twins of the newest revision, which Kubernetes might take for the one to scale up.
 func (s *Set) removeTwins() (tasks []task.Task) {
 	for _, rs := range s.Old {
-		if rs.Native && s.Next.Native && rs.Sum == s.Next.Sum && rs.Empty() && taken(rs) {
+		// Kubernetes compares pod templates, so it takes one that reads the user's objects for the newest, in place of one on copies.
+		twin := rs.Sum == s.Next.Sum || !rs.OnCopies() && rs.Sum.WithConfig(s.Next.Copies.Versions()) == s.Next.Sum && rs != s.Match()
+		if rs.Native && s.Next.Native && twin && rs.Empty() && taken(rs) {
 			tasks = append(tasks, task.New(task.DeleteReplicaSet{ReplicaSet: rs}, "the newest revision has the same pod template"))
 		}
 	}

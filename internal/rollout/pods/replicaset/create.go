@@ -9,6 +9,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/event"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/progress"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
@@ -52,6 +53,7 @@ func (s *Set) create(number int64, replicas int32) []task.Task {
 		Name: model.ReplicaSetName(ro.Name, hash), Hash: hash, Annotations: s.inheritance(model.Absent, number),
 		Record: s.recordFor(&model.ReplicaSet{Hash: hash}, recorded), Role: role, Avoid: s.avoid(),
 	}
+	action.Copies = s.Spec.Template.Config.CopiesFor(action.Name)
 	action.Annotations[v1alpha1.AnnotationDesiredReplicas] = strconv.Itoa(int(replicas))
 	events := []event.Event{event.Normalf(v1alpha1.ReasonNewReplicaSetCreated, "Created ReplicaSet %s (revision %d)", action.Name, number)}
 	if s.Spec.Canary != nil && recorded.StableRS == "" {
@@ -107,6 +109,9 @@ func (s *Set) inheritance(rs *model.ReplicaSet, number int64) map[string]string 
 		return missing
 	}
 	missing[v1alpha1.AnnotationRevision] = strconv.FormatInt(number, 10)
+	if rs.Native && rs.OnCopies() { // Kubernetes renumbers only the ReplicaSet that it takes for the pod template's.
+		missing[inplace.KeyRevision] = strconv.FormatInt(number, 10)
+	}
 	if rs.Revision > 0 {
 		history := strings.TrimPrefix(rs.History+","+strconv.FormatInt(rs.Revision, 10), ",")
 		if len(history) > maxRevisionHistory {

@@ -22,6 +22,7 @@ func (s *Set) Record(release *progress.Release) []task.Task {
 	}
 	record := s.recordFor(rs, &release.Status)
 	record.Unconfirmed, record.AbortsNext = release.Unconfirmed(), release.Status.Abort && release.Status.AbortedAt == nil
+	record.FrozenAt = release.FrozenAt()
 	if rs.Record != nil && *rs.Record == record {
 		return s.copyStrategy(record.Strategy)
 	}
