@@ -23,8 +23,9 @@ func newHandBack(connection *connection) *cobra.Command {
 		Short: "Return all workloads to plain Kubernetes, before an uninstall",
 		Long: `Return all of an install's workloads to plain Kubernetes. It also works once the controller is gone.
 
-Deployments keep their stable pods, and lose their Rollouts and pins. Routes are put back, HPAs stay, and sleepers are woken.
-It changes nothing while a pod template has yet to pass its steps, unless --unapproved says what to do with that.
+Deployments keep their stable pods, and lose their Rollouts and pins. StatefulSets get their own partitions back.
+Routes are put back, HPAs stay, and sleepers are woken. Pods that read copies of their configuration are replaced.
+It changes nothing while a pod template or configuration has yet to pass its steps, unless --unapproved says what to do with that.
 
 -n is Evenkeel's own namespace. To hand back only one workload, remove its annotations instead.`,
 		Example: `  evenkeel hand-back --dry-run

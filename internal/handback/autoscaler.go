@@ -101,7 +101,7 @@ func wake(ctx context.Context, api client.Client, of *plan.HPA) error {
 		return err
 	}
 	if api.Get(ctx, client.ObjectKeyFromObject(target), target) == nil {
-		_ = kube.Disown(ctx, api, target) // The chart's roles allow that only for Deployments and Rollouts.
+		_ = kube.Disown(ctx, api, target) // The chart's roles allow that only for the kinds that have releases.
 	}
 	return nil
 }

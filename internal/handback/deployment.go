@@ -14,6 +14,7 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
+	"evenkeel.dev/evenkeel/internal/podconfig"
 	"evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/workload"
@@ -35,6 +36,9 @@ type deployment struct {
 	// stable is nil if there is no revision to keep to, or if Kubernetes has been left to roll the pod template out already.
 	stable *appsv1.ReplicaSet
 	size   int32
+	// edited are the user's objects that differ from the stable revision's copies. unread is true if some could not be compared.
+	edited []podconfig.Ref
+	unread bool
 }
 
 func (d *deployment) String() string { return fmt.Sprintf("Deployment %s in %s", d.Name, d.Namespace) }
@@ -63,11 +67,12 @@ func byRollout(all []corev1.Service) map[kube.Key][]*corev1.Service {
 	return filed
 }
 
-func (d *deployment) instance() string {
-	if d.record != nil {
-		return d.record.Labels[v1alpha1.LabelInstanceID]
+// instanceOf returns the id of the install that releases a workload. record may be nil.
+func instanceOf(object metav1.Object, record *model.Rollout) string {
+	if record != nil {
+		object = record
 	}
-	return d.Labels[v1alpha1.LabelInstanceID]
+	return object.GetLabels()[v1alpha1.LabelInstanceID]
 }
 
 // judge finds the stable revision and the size, and reports whether there is anything to hand back.
@@ -114,23 +119,58 @@ func (d *deployment) findStable() *appsv1.ReplicaSet {
 	return nil
 }
 
-func (d *deployment) unapproved() bool {
-	return d.stable != nil && !plan.RunsTemplate(d.stable, d.Deployment)
+func (d *deployment) unapproved() string {
+	if d.stable == nil {
+		return ""
+	}
+	asked := podconfig.CopiesOf(&d.Spec.Template) // An undo that is under way may ask for those of any revision.
+	if !plan.SamePods(d.stable, d.Deployment) || asked != nil && !slices.Equal(asked, podconfig.CopiesOf(&d.stable.Spec.Template)) {
+		return "a pod template that " + whyUnapproved(d.record)
+	}
+	switch why := d.whyValuesUnapproved(); {
+	case why == "":
+		return ""
+	case len(d.edited) == 0:
+		return "configuration that " + why
+	default:
+		return fmt.Sprintf("configuration in %s that %s", podconfig.Join(d.edited), why)
+	}
 }
 
-func (d *deployment) whyUnapproved() string {
-	if d.record != nil && d.record.Status.Abort {
+// whyUnapproved goes by a workload's Rollout, which may be nil.
+func whyUnapproved(record *model.Rollout) string {
+	if record != nil && record.Status.Abort {
 		return "was aborted"
 	}
 	return "has not passed its steps"
 }
 
+// stableTemplate returns the pod template that an undo puts back. It names the copies only if the user's objects have other values.
+func (d *deployment) stableTemplate() *corev1.PodTemplateSpec {
+	template := d.stable.Spec.Template.DeepCopy()
+	delete(template.Labels, model.NewReplicaSet(d.stable).HashLabel())
+	if d.whyValuesUnapproved() != "" {
+		return template
+	}
+	return podconfig.Original(template)
+}
+
 func (d *deployment) announcement() string {
-	switch {
-	case d.unapproved() && d.choice == Undo:
-		return fmt.Sprintf("%s gets the pod template of ReplicaSet %s back, in place of one that %s.", d, d.stable.Name, d.whyUnapproved())
-	case d.unapproved():
-		return fmt.Sprintf("%s has a pod template that %s. Kubernetes rolls that out, with no steps.", d, d.whyUnapproved())
+	const offCopies = "A rolling update replaces its pods, which read copies of its configuration, by ones that read your own objects."
+	switch what := d.unapproved(); {
+	case what != "" && d.choice == Undo && d.whyValuesUnapproved() != "":
+		return fmt.Sprintf("%s has %s. It gets the pod template of ReplicaSet %s, which names that revision's copies of its configuration. "+
+			"They are deleted with that ReplicaSet, so put their values in your own objects, and then apply your manifest again.", d, what, d.stable.Name)
+	case what != "" && d.choice == Undo:
+		sentence := fmt.Sprintf("%s gets the pod template of ReplicaSet %s back, in place of one that %s.", d, d.stable.Name, whyUnapproved(d.record))
+		if len(d.copies()) > 0 {
+			sentence += " " + offCopies
+		}
+		return sentence
+	case what != "":
+		return fmt.Sprintf("%s has %s. Kubernetes rolls that out, with no steps.", d, what)
+	case len(d.copies()) > 0:
+		return fmt.Sprintf("%s keeps its pod template. %s", d, offCopies)
 	case d.stable != nil && !inplace.Own(d.stable):
 		return fmt.Sprintf("%s is resumed at %d replicas. A rolling update replaces the pods that its Rollout started.", d, d.size)
 	}

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// atOnce is how many Deployments are handed back at the same time.
+	// atOnce is how many workloads are handed back at the same time.
 	atOnce = 16
 	// policyUnload is how long API servers may go on applying a policy that has been deleted.
 	policyUnload = 2 * time.Second
@@ -127,6 +127,9 @@ func carryOut(ctx context.Context, cluster *kube.Cluster, install *Install, foun
 	engine := routers.New(cluster, routers.Options{}, func(kube.Key) {})
 	go engine.Run(ctx)
 	hands := hands{api: cluster.Client, routers: engine, settleTime: install.Routers.SettleTime}
+	if err := forEach(ctx, found.statefulSets, hands.undoTemplate); err != nil {
+		return err
+	}
 	if err := forEach(ctx, found.deployments, hands.settle); err != nil {
 		return err
 	}
@@ -139,6 +142,9 @@ func carryOut(ctx context.Context, cluster *kube.Cluster, install *Install, foun
 		}
 	}
 	if err := forEach(ctx, found.deployments, hands.letGo); err != nil {
+		return err
+	}
+	if err := forEach(ctx, found.statefulSets, hands.openPartition); err != nil {
 		return err
 	}
 	for _, a := range found.autoscalers {
@@ -156,13 +162,13 @@ func carryOut(ctx context.Context, cluster *kube.Cluster, install *Install, foun
 	return nil
 }
 
-func forEach(ctx context.Context, all []*deployment, do func(context.Context, *deployment) error) error {
+func forEach[W released](ctx context.Context, all []W, do func(context.Context, W) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
-	for _, d := range all {
+	for _, w := range all {
 		group.Go(func() error {
-			if err := do(ctx, d); err != nil {
-				return fmt.Errorf("%s: %w", d, err)
+			if err := do(ctx, w); err != nil {
+				return fmt.Errorf("%s: %w", w, err)
 			}
 			return nil
 		})

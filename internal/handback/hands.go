@@ -24,7 +24,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
-// hands makes the writes that hand a Deployment back.
+// hands makes the writes that hand a workload back.
 type hands struct {
 	api     client.Client
 	routers *routers.Engine
@@ -76,14 +76,14 @@ func (h hands) settlePods(ctx context.Context, d *deployment) error {
 	}
 	err := edit(ctx, h.api, d.Deployment, func(to *appsv1.Deployment) {
 		to.Spec.Replicas = &d.size
-		if d.unapproved() && to.Annotations[inplace.KeyState] == "" { // Its removal will wake the Deployment controller.
+		if d.unapproved() != "" && to.Annotations[inplace.KeyState] == "" { // Its removal will wake the Deployment controller.
 			metav1.SetMetaDataAnnotation(&to.ObjectMeta, inplace.KeyState, string(inplace.Withheld))
 		}
 	})
 	if err != nil {
 		return err
 	}
-	if d.unapproved() && d.choice == Promote {
+	if d.unapproved() != "" && d.choice == Promote {
 		return h.open(ctx, d)
 	}
 	return h.retreat(ctx, d)
@@ -124,13 +124,10 @@ func (h hands) retreat(ctx context.Context, d *deployment) error {
 			return err
 		}
 	}
-	if !d.unapproved() || d.choice != Undo {
+	if d.unapproved() == "" || d.choice != Undo {
 		return nil
 	}
-	return edit(ctx, h.api, d.Deployment, func(to *appsv1.Deployment) {
-		to.Spec.Template = *d.stable.Spec.Template.DeepCopy()
-		delete(to.Spec.Template.Labels, stable.HashLabel())
-	})
+	return edit(ctx, h.api, d.Deployment, func(to *appsv1.Deployment) { to.Spec.Template = *d.stableTemplate() })
 }
 
 func pin(s *corev1.Service, rs *model.ReplicaSet) {
@@ -154,7 +151,7 @@ func (h hands) resize(ctx context.Context, rs *appsv1.ReplicaSet, size int32) er
 	return nil
 }
 
-// letGo takes off the marks, and deletes the Rollout. Argo Rollouts would start pods of its own for that.
+// letGo takes off the marks, and deletes the Rollout.
 func (h hands) letGo(ctx context.Context, d *deployment) error {
 	for _, rs := range d.sets {
 		err := edit(ctx, h.api, rs, func(to *appsv1.ReplicaSet) {
@@ -167,10 +164,18 @@ func (h hands) letGo(ctx context.Context, d *deployment) error {
 			return err
 		}
 	}
-	if err := edit(ctx, h.api, d.Deployment, func(to *appsv1.Deployment) { *to = *plan.Plain(to) }); err != nil || d.record == nil {
+	if err := edit(ctx, h.api, d.Deployment, func(to *appsv1.Deployment) { *to = *plan.Plain(to) }); err != nil {
 		return err
 	}
-	return client.IgnoreNotFound(h.api.Delete(ctx, &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name}}))
+	return h.deleteRecord(ctx, d.record)
+}
+
+// deleteRecord deletes a workload's Rollout, if it has one. Argo Rollouts would start pods of its own for that.
+func (h hands) deleteRecord(ctx context.Context, record *model.Rollout) error {
+	if record == nil {
+		return nil
+	}
+	return client.IgnoreNotFound(h.api.Delete(ctx, &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Namespace: record.Namespace, Name: record.Name}}))
 }
 
 // edit changes the latest version of an object, unless it is gone or as wanted, and leaves no field owned.

@@ -44,7 +44,14 @@ func (p *pass) atRest() bool {
 // RunsTemplate reports whether a ReplicaSet runs a Deployment's pod template, Evenkeel's own keys aside.
 // One that reads copies of its configuration does not, and Kubernetes would replace it.
 func RunsTemplate(rs *appsv1.ReplicaSet, d *appsv1.Deployment) bool {
-	return len(podconfig.CopiesOf(&rs.Spec.Template)) == 0 && model.NewReplicaSet(rs).Shape.Runs(revision.ShapeOf(&d.Spec.Template, nil))
+	return len(podconfig.CopiesOf(&rs.Spec.Template)) == 0 && SamePods(rs, d)
+}
+
+// SamePods is RunsTemplate with a revision's copies taken for the objects that they were made from.
+func SamePods(rs *appsv1.ReplicaSet, d *appsv1.Deployment) bool {
+	original := *rs
+	original.Spec.Template = *podconfig.Original(&rs.Spec.Template)
+	return model.NewReplicaSet(&original).Shape.Runs(revision.ShapeOf(podconfig.Original(&d.Spec.Template), nil))
 }
 
 // leave deletes the Rollout, whose controller then gives back the routes and the Services. The marks go after that:
