@@ -41,7 +41,7 @@ func newGitOpsArgoCD() *cobra.Command {
 	}
 	flags.bind(cmd)
 	cmd.Flags().BoolVar(&health, "health", false, "print instead a health check of Deployments for argocd-cm, which shows a pause as Suspended")
-	for _, other := range []string{"router", "managed-route", "autoscaled"} {
+	for _, other := range []string{"router", "managed-route", "autoscaled", "partitioned"} {
 		cmd.MarkFlagsMutuallyExclusive("health", other)
 	}
 	return cmd
@@ -78,18 +78,19 @@ func newGitOpsFlux() *cobra.Command {
 
 // gitOpsFlags describe what the tool applies.
 type gitOpsFlags struct {
-	routers, managedRoutes, autoscaled []string
-	pingPong                           bool
+	routers, managedRoutes, autoscaled, partitioned []string
+	pingPong                                        bool
 }
 
 func (f *gitOpsFlags) bind(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.routers, "router", []string{string(gitops.GatewayAPI)}, "the routers in use, of "+gitops.RouterNames())
 	cmd.Flags().StringSliceVar(&f.managedRoutes, "managed-route", nil, "the names in your Rollouts' managedRoutes")
 	cmd.Flags().StringSliceVar(&f.autoscaled, "autoscaled", nil, "the names of workloads whose replicas an autoscaler sets")
+	cmd.Flags().StringSliceVar(&f.partitioned, "partitioned", nil, "the names of StatefulSets with steps whose manifests spell out a partition")
 }
 
 func (f *gitOpsFlags) print(cmd *cobra.Command, settings func(gitops.Options) (string, error)) error {
-	options := gitops.Options{ManagedRoutes: f.managedRoutes, Autoscaled: f.autoscaled, PingPong: f.pingPong}
+	options := gitops.Options{ManagedRoutes: f.managedRoutes, Autoscaled: f.autoscaled, Partitioned: f.partitioned, PingPong: f.pingPong}
 	for _, name := range f.routers {
 		options.Routers = append(options.Routers, gitops.Router(name))
 	}

@@ -25,6 +25,9 @@ func Application(o Options) (string, error) {
 	for _, name := range o.Autoscaled {
 		rules = append(rules, argoRule{Group: "*", Kind: "*", Name: name, JQ: []string{".spec.replicas"}})
 	}
+	for _, name := range o.Partitioned {
+		rules = append(rules, argoRule{Group: "apps", Kind: "StatefulSet", Name: name, JQ: []string{".spec.updateStrategy.rollingUpdate.partition"}})
+	}
 	return render("application.yaml", rules)
 }
 

@@ -50,5 +50,8 @@ func (o Options) fluxRules(pins fluxRule, routeAnnotation string) []fluxRule {
 	if len(o.Autoscaled) > 0 {
 		rules = append(rules, fluxRule{Name: anyOf(o.Autoscaled), Paths: []string{"/spec/replicas"}})
 	}
+	if len(o.Partitioned) > 0 {
+		rules = append(rules, fluxRule{Group: "apps", Kind: "StatefulSet", Name: anyOf(o.Partitioned), Paths: []string{"/spec/updateStrategy/rollingUpdate/partition"}})
+	}
 	return rules
 }

@@ -24,6 +24,8 @@ type Options struct {
 	ManagedRoutes []string
 	// Autoscaled are the names of workloads whose replica count an autoscaler sets.
 	Autoscaled []string
+	// Partitioned are the names of StatefulSets with steps whose manifests spell out a partition.
+	Partitioned []string
 	// PingPong says that a Rollout uses pingPong, whose routes differ from Git after every other release. Only a Kustomization needs to know.
 	PingPong bool
 }
@@ -38,7 +40,7 @@ func (o Options) Validate() error {
 	if slices.Contains(o.ManagedRoutes, "") {
 		return errors.New("a managed route needs a name")
 	}
-	for _, name := range o.Autoscaled {
+	for _, name := range slices.Concat(o.Autoscaled, o.Partitioned) {
 		if len(validation.IsDNS1123Subdomain(name)) > 0 {
 			return fmt.Errorf("%q is not the name of a workload; write it without its kind, like web", name)
 		}
