@@ -50,7 +50,8 @@ type Release struct {
 	Analysis []Template
 	Guards   Guards
 
-	given group
+	given         group
+	onStatefulSet bool
 }
 
 // BlueGreen names the Services of a blue-green release, and says when it switches.

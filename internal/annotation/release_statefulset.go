@@ -7,6 +7,7 @@ func ParseStatefulSetRelease(own, template Keys, profiles Profiles) (*Release, F
 
 // refuseOnStatefulSet lets a value that asks for nothing pass, so that a StatefulSet can override a profile made for Deployments.
 func (r *reader) refuseOnStatefulSet(release *Release) {
+	release.onStatefulSet = true
 	g, guards := r.group(releaseSubject), release.Guards
 	refuse := func(field string, asked bool, why string) {
 		if s := g[field]; s.given() && asked {

@@ -28,7 +28,7 @@ func (f *previewFlags) bind(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.profiles, "profiles", nil, "file with the profiles ConfigMap, if that is not among the manifests")
 	cmd.Flags().StringVar(&f.api, "metrics-api", "auto",
 		"how queries reach the HPA: adapter, external, custom, or auto (adapter unless a key needs more)")
-	cmd.Flags().StringVar(&f.at, "at", "", "RFC 3339 time at which to read schedules (default: now)")
+	cmd.Flags().StringVar(&f.at, "at", "", "RFC 3339 time at which to read schedules, freezes and windows (default: now)")
 }
 
 // run takes further arguments as files, so that a shell's "-f *.yaml" works.
@@ -78,6 +78,9 @@ func newRender(connection *connection) *cobra.Command {
 			}
 			if err := printObjects(cmd.OutOrStdout(), result.Objects, output); err != nil {
 				return err
+			}
+			for _, note := range result.Notes {
+				cmd.PrintErrln(note)
 			}
 			for _, finding := range result.Findings {
 				cmd.PrintErrln(finding)

@@ -15,7 +15,7 @@ import (
 func (o *operator) setUpReleases() {
 	o.releases = release.New(release.Config{
 		Cluster: o.cluster, Events: o.events, Workloads: o.workloads,
-		Install: kube.Key{Namespace: o.Namespace, Name: o.Name}, InstanceID: o.InstanceID, WhyIdle: o.whyNoRollouts,
+		Install: kube.Key{Namespace: o.Namespace, Name: o.Name}, InstanceID: o.InstanceID, CopySecrets: o.CopySecrets, WhyIdle: o.whyNoRollouts,
 	})
 	o.leading("releases", o.releases.Advise)
 }

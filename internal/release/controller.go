@@ -37,6 +37,8 @@ type Config struct {
 	// Install is the name and the namespace of the install.
 	Install    kube.Key
 	InstanceID string
+	// CopySecrets says that the key config may cover Secrets.
+	CopySecrets bool
 	// WhyIdle says why Run has not been running for so long, or returns "" if it is too soon to tell.
 	WhyIdle func(time.Duration) string
 }

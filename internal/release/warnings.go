@@ -79,6 +79,14 @@ func (c *Controller) Warnings(ctx context.Context, oldJSON, newJSON []byte, prof
 		}
 		warnings = risks
 	}
+	world.Profiles = profiles
+	advice := world.Advice()
+	if settings != nil && !c.CopySecrets {
+		advice = append(settings.ConfigKey().CheckWithoutSecrets(world.Subject().Template), advice...)
+	}
+	for _, fault := range advice {
+		warnings = append(warnings, fault.String())
+	}
 	if before == nil {
 		known.Unresolved = nil // Its first revision takes no steps, and the same apply may be about to make what is missing.
 	}

@@ -3,10 +3,12 @@ package workload
 import (
 	"maps"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/freeze"
 )
 
 // Surroundings are what an object's keys depend on, beyond the object.
@@ -15,6 +17,10 @@ type Surroundings struct {
 	Namespace annotation.Keys
 	Profiles  annotation.Profiles
 	Sources   annotation.Sources
+	// Now is when freezes and windows are judged. They are not if it is zero.
+	Now time.Time
+	// NamespaceFreeze has the rules of the object's namespace, where those are known.
+	NamespaceFreeze freeze.Rules
 }
 
 // IsNamespace reports whether the object is a Namespace, whose keys are defaults for its workloads.
@@ -23,7 +29,7 @@ func (o *Object) IsNamespace() bool { return o.APIVersion == "v1" && o.Kind == "
 // Check returns what is wrong with the object's keys. Lint and the webhook both report these.
 func (o *Object) Check(s Surroundings) annotation.Faults {
 	if o.IsNamespace() {
-		return annotation.CheckNamespace(o.Own)
+		return append(annotation.CheckNamespace(o.Own), o.checkFreeze(s)...)
 	}
 	faults := o.ForAutoscaling(s.Profiles).CheckAutoscaling(s)
 	for _, fault := range o.CheckRelease(s.Profiles) {
@@ -33,7 +39,25 @@ func (o *Object) Check(s Surroundings) annotation.Faults {
 		}
 	}
 	_, notify := annotation.ParseNotify(annotation.NotifyInput{Own: o.Own, Template: o.Template, Profiles: s.Profiles})
-	return append(faults, notify...)
+	return slices.Concat(faults, notify, o.checkFreeze(s))
+}
+
+// Freeze returns the freeze and the windows of a Namespace, or of a kind that has releases. Other kinds have none.
+func (o *Object) Freeze(profiles annotation.Profiles) annotation.FreezeKeys {
+	switch {
+	case o.MayGetRollout():
+		return annotation.ReadFreeze(o.Own, o.Template, profiles)
+	case o.IsNamespace(), o.Is(Rollout):
+		return annotation.ReadFreeze(o.Own.Freeze(), o.Template.Freeze(), nil)
+	}
+	return annotation.FreezeKeys{}
+}
+
+func (o *Object) checkFreeze(s Surroundings) annotation.Faults {
+	if s.Now.IsZero() {
+		return nil
+	}
+	return o.Freeze(s.Profiles).CheckAt(s.Now, s.NamespaceFreeze)
 }
 
 // CheckRelease returns what is wrong with the object's release keys.

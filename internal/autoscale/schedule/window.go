@@ -77,6 +77,12 @@ func (w Window) Next(t time.Time) time.Time {
 	return time.Time{}
 }
 
+// Over reports whether the window is closed at t, and none of its dates will open it again.
+func (w Window) Over(t time.Time) bool {
+	lastSeen := dayOf(t.In(w.zone)) + horizon
+	return len(w.dates) > 0 && !slices.ContainsFunc(w.dates, func(r dateRange) bool { return r.last >= lastSeen }) && !w.Open(t) && w.Next(t).IsZero()
+}
+
 func (w Window) opensOn(d day) bool {
 	return (len(w.dates) == 0 || w.dates.has(d)) && !w.except.has(d) && (w.weekdays == 0 || w.weekdays&(1<<d.weekday()) != 0)
 }

@@ -89,9 +89,9 @@ func (in *install) values() string {
 	if !in.sources().None() {
 		prometheus = "http://prometheus"
 	}
-	return fmt.Sprintf(`{fullnameOverride: %q, watchNamespace: %q, rollouts: {mode: %q, instanceID: %q, configNamespace: %q},
+	return fmt.Sprintf(`{fullnameOverride: %q, watchNamespace: %q, rollouts: {mode: %q, instanceID: %q, configNamespace: %q, copySecrets: %t},
 autoscaling: {enabled: %t, replicaSets: %t}, plugins: {enabled: %t}, notifications: {enabled: %t, selfService: %t},
 prometheus: {url: %q}, traffic: {routers: []}, analysis: {readSecrets: false}, serving: {certManager: {enabled: true}}}`,
-		in.Name, in.WatchNamespace, in.Rollouts, in.InstanceID, in.ConfigNamespace,
+		in.Name, in.WatchNamespace, in.Rollouts, in.InstanceID, in.ConfigNamespace, in.CopySecrets,
 		in.Autoscaling.Enabled, in.Autoscaling.ReplicaSets, in.Plugins.Dir != "", in.Notifications.Enabled, in.Notifications.SelfService, prometheus)
 }

@@ -10,15 +10,16 @@ import (
 	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"evenkeel.dev/evenkeel/internal/freeze"
 	"evenkeel.dev/evenkeel/internal/inspect/view"
 	"evenkeel.dev/evenkeel/internal/kube"
+	"evenkeel.dev/evenkeel/internal/release/plan"
 )
 
 // Level says what a finding asks of the reader.
@@ -72,8 +73,11 @@ type check struct {
 	configSettled   bool
 	// surveyed is nil unless the Rollouts were read.
 	surveyed *survey
-	// released are the Deployments that ask for releases, or have had them.
-	released []*appsv1.Deployment
+	// released are the Deployments and StatefulSets that ask for releases, or have had them. Each world has only its workload.
+	released []plan.World
+	// freezes has the rules of the Namespaces that have any, and groups the members of each release group.
+	freezes  map[string]freeze.Rules
+	groups   map[kube.Key][]subject
 	findings []Finding
 }
 
@@ -100,13 +104,15 @@ func Run(ctx context.Context, cluster *kube.Cluster, options Options) ([]Finding
 	c.configSettled = options.ConfigNamespace != "" || c.install.ConfigNamespace != ""
 	c.permissions(ctx)
 	delivery := c.delivery(ctx)
+	c.namespaceFreezes(ctx)
 	c.autoscaling(ctx, delivery)
 	c.metricsServer(ctx)
 	c.queries(delivery)
 	c.rollouts(ctx)
 	c.plugins(ctx)
 	c.notifications(ctx)
-	c.deployments(ctx)
+	c.releasedWorkloads(ctx)
+	c.loneMembers()
 
 	order := []Topic{Controllers, Permissions, Metrics, Autoscaling, Rollouts}
 	slices.SortStableFunc(c.findings, func(a, b Finding) int { return slices.Index(order, a.Topic) - slices.Index(order, b.Topic) })

@@ -9,6 +9,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/inspect/verify"
 	"evenkeel.dev/evenkeel/internal/release"
 	"evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/release/policy"
@@ -16,14 +17,32 @@ import (
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
-// releaseKeys reports the faults of a workload's release keys. A Deployment that asks for releases is kept for deployments.
+// releaseKeys reports the faults of a workload's release keys. One that asks for a Rollout is kept for releasedWorkloads.
 func (c *check) releaseKeys(o *workload.Object, whole *unstructured.Unstructured) error {
 	settings, faults := o.ReleaseSettings(c.install.profiles)
-	if o.Is(workload.Deployment) && (settings != nil || faults.Fatal() || o.TakenUp()) {
-		return typed(func(d *appsv1.Deployment) { c.released = append(c.released, d) })(whole)
+	switch asks := settings != nil || faults.Fatal() || o.TakenUp(); {
+	case asks && o.Is(workload.Deployment):
+		return typed(func(d *appsv1.Deployment) { c.released = append(c.released, plan.World{Deployment: d}) })(whole)
+	case asks && o.Is(workload.StatefulSet):
+		return typed(func(set *appsv1.StatefulSet) { c.released = append(c.released, plan.World{StatefulSet: set}) })(whole)
 	}
-	reportFaults(c.on(Rollouts).of(o.Kind, o.Namespace, o.Name), o.CheckRelease(c.install.profiles))
+	s := c.on(Rollouts).of(o.Kind, o.Namespace, o.Name)
+	if reportFaults(s, o.CheckRelease(c.install.profiles)); o.Is(workload.Rollout) {
+		c.rolloutKeys(s, o, whole)
+	}
 	return nil
+}
+
+// rolloutKeys judges the release keys of a Rollout that a user wrote. The pod template that a workloadRef names is not read.
+func (c *check) rolloutKeys(s subject, o *workload.Object, whole *unstructured.Unstructured) {
+	data, _ := whole.MarshalJSON() // It came from JSON.
+	if key, pod := (verify.Known{}).Config(data); pod != nil && key.Given() {
+		reportFaults(s, key.Check(pod))
+		c.judgeSecrets(s, key, pod)
+	}
+	c.judgeFreeze(s, o.Freeze(nil), c.freezes[o.Namespace])
+	guards, _ := annotation.ParseGuards(o.Own, o.Template) // Its faults have been reported.
+	c.join(s, guards.Group)
 }
 
 func reportFaults(s subject, faults annotation.Faults) {
@@ -36,7 +55,7 @@ func reportFaults(s subject, faults annotation.Faults) {
 	}
 }
 
-// releasesAlone reads the release keys of Deployments and Rollouts when autoscaling is off, and so does not read them.
+// releasesAlone reads the release keys of Deployments, StatefulSets and Rollouts when autoscaling is off, and so does not read them.
 func (c *check) releasesAlone(ctx context.Context) {
 	visit := func(whole *unstructured.Unstructured) error {
 		o, err := decodeWorkload(whole)
@@ -46,14 +65,15 @@ func (c *check) releasesAlone(ctx context.Context) {
 		return c.releaseKeys(o, whole)
 	}
 	c.on(Rollouts).unread("Deployments", c.each(ctx, appsv1.SchemeGroupVersion.WithKind("Deployment"), visit, c.scope()))
+	c.on(Rollouts).unread("StatefulSets", c.each(ctx, appsv1.SchemeGroupVersion.WithKind("StatefulSet"), visit, c.scope()))
 	// The check of Rollouts reports it if they cannot be read, or their CRD is missing.
 	if c.install.Rollouts != takeover.Off {
 		_ = c.each(ctx, v1alpha1.RolloutKind, visit, c.scope())
 	}
 }
 
-// deployments reports what would become of the next pod template of each Deployment that asks for releases.
-func (c *check) deployments(ctx context.Context) {
+// releasedWorkloads reports what would become of the next pod template of each workload that asks for releases.
+func (c *check) releasedWorkloads(ctx context.Context) {
 	if len(c.released) == 0 {
 		return
 	}
@@ -61,24 +81,25 @@ func (c *check) deployments(ctx context.Context) {
 	if idle == "" {
 		noPolicy = c.whyNoPolicy(ctx)
 	}
-	for _, d := range c.released {
-		s := c.on(Rollouts).of("Deployment", d.Namespace, d.Name)
-		world := plan.World{Deployment: d, Profiles: c.install.profiles, Instance: c.install.InstanceID, Ungated: noPolicy}
+	for _, world := range c.released {
+		w := world.Subject()
+		s := c.on(Rollouts).of(w.Kind.Kind, w.Namespace, w.Name)
+		world.Profiles, world.Instance, world.Ungated = c.install.profiles, c.install.InstanceID, noPolicy
 		world, err := release.Survey(ctx, c.cluster, world)
 		switch {
 		case s.unread("its Rollout, its Services or its route", err):
 		case world.Route.Forbidden:
 			s.report(Problem, "Not checked: you may not read its route. Run this as someone who may")
 		default:
-			judgeDeployment(s, world, idle)
+			c.judgeWorkload(s, world, idle)
 		}
 	}
 }
 
-func judgeDeployment(s subject, world plan.World, idle string) {
+func (c *check) judgeWorkload(s subject, world plan.World, idle string) {
 	known := world.Circumstances()
 	known.Idle = idle
-	_, faults := known.Workload.ReleaseSettings(known.Profiles)
+	settings, faults := known.Workload.ReleaseSettings(known.Profiles)
 	if known.Unresolved != nil {
 		faults = append(faults, *known.Unresolved)
 	}
@@ -90,11 +111,22 @@ func judgeDeployment(s subject, world plan.World, idle string) {
 		reportFaults(s, faults)
 	default:
 		reportFaults(s, faults)
-		s.report(Change, "Its release annotations would make each new pod template take their steps. No pod is replaced")
+		pods := "No pod is replaced"
+		if settings != nil && len(settings.ConfigKey().Copied(world.Subject().Template)) > 0 {
+			pods = "Its pods are replaced once, by ones that read copies of its configuration"
+		}
+		s.report(Change, "Its release annotations would make each new pod template take their steps. %s", pods)
 	}
 	for _, risk := range world.Risks() {
 		s.report(Note, "%s", risk.Message)
 	}
+	if settings == nil || idle != "" {
+		return
+	}
+	reportFaults(s, world.Advice())
+	c.judgeSecrets(s, settings.ConfigKey(), world.Subject().Template)
+	c.judgeFreeze(s, known.Workload.Freeze(known.Profiles), c.freezes[known.Workload.Namespace])
+	c.join(s, settings.Guards.Group)
 }
 
 // whyIdle completes "because" with why the install would not run Rollouts, or returns "". A planned one brings its CRDs.

@@ -33,6 +33,7 @@ func TestReleaseKeysAreCheckedWithAutoscalingOff(t *testing.T) {
 		"DeploymentList": `{"apiVersion": "apps/v1", "kind": "DeploymentList", "items": [
 		{"metadata": {"namespace": "shop", "name": "plain"}},
 		{"metadata": {"namespace": "shop", "name": "web", "annotations": {"release.evenkeel.dev/steps": "10%, pause"}}}]}`,
+		"StatefulSetList": `{"apiVersion": "apps/v1", "kind": "StatefulSetList", "items": []}`,
 		"RolloutList": `{"apiVersion": "argoproj.io/v1alpha1", "kind": "RolloutList", "items": [
 		{"metadata": {"namespace": "shop", "name": "api", "annotations": {"release.evenkeel.dev/abortOnCrash": "often"}}}]}`,
 	}}}}
@@ -45,7 +46,7 @@ func TestReleaseKeysAreCheckedWithAutoscalingOff(t *testing.T) {
 	if diff := cmp.Diff(want, c.findings); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	if len(c.released) != 1 || c.released[0].Name != "web" {
+	if len(c.released) != 1 || c.released[0].Subject().Name != "web" {
 		t.Errorf("the Deployments to be judged are %v, want web", c.released)
 	}
 }
@@ -58,7 +59,7 @@ func TestADeploymentIsJudgedByTheInstall(t *testing.T) {
 		noSteps + "Evenkeel runs with --rollouts=off":                                       {install: &install{Options: operator.Options{Rollouts: takeover.Off}}},
 		noSteps + "Argo Rollouts holds its Lease":                                           {install: &install{}, argoRuns: true},
 	} {
-		judgeDeployment(c.on(Rollouts), plan.World{Deployment: d, Profiles: annotation.Profiles{"slow": annotation.KeySteps + ": pause"}}, c.whyIdle())
+		c.judgeWorkload(c.on(Rollouts), plan.World{Deployment: d, Profiles: annotation.Profiles{"slow": annotation.KeySteps + ": pause"}}, c.whyIdle())
 		if len(c.findings) != 1 || !strings.HasPrefix(string(c.findings[0].Level)+": "+c.findings[0].Message, want) {
 			t.Errorf("got %v, want %s", c.findings, want)
 		}

@@ -7,6 +7,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/analysis/template"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/inspect/view"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/plan"
@@ -52,6 +54,9 @@ func (c *check) judgeRollout(ctx context.Context, ro *model.Rollout, survey *sur
 		s.report(Note, "It is for the controller with instance id %q, and Evenkeel's is %q, so Evenkeel would leave it alone", id, c.install.InstanceID)
 		return false
 	}
+	if ref := ro.Spec.WorkloadRef; ref != nil && ref.Kind == workload.StatefulSet.Kind && ro.Labels[inplace.LabelManagedBy] == inplace.Manager {
+		return judgeRolloutOfStatefulSet(ctx, s, ro, survey.templatesFor(ro.Namespace))
+	}
 	world, err := c.world(ctx, ro, survey)
 	if s.unread("what its workloadRef names", err) {
 		return false
@@ -75,6 +80,16 @@ func (c *check) judgeRollout(ctx context.Context, ro *model.Rollout, survey *sur
 		s.report(Note, "As under Argo Rollouts, %s", ignored)
 	}
 	return fine
+}
+
+// judgeRolloutOfStatefulSet foresees no plan. Kubernetes makes that kind's revisions, so no controller can take its pods for another template's.
+func judgeRolloutOfStatefulSet(ctx context.Context, s subject, ro *model.Rollout, templates template.Set) (fine bool) {
+	before := len(s.check.findings)
+	judgeProviders(ctx, s, ro, templates)
+	if fault := ro.Condition(v1alpha1.ConditionInvalidSpec).Message; fault != "" {
+		s.report(Problem, "It would keep scaling, but could not release: %s", fault)
+	}
+	return len(s.check.findings) == before
 }
 
 func judgePlan(s subject, world model.World, caughtUp bool) {

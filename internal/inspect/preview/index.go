@@ -32,9 +32,13 @@ type index struct {
 	// borrowers names, for a Deployment, the Rollout that has it as its workloadRef.
 	borrowers   map[string]string
 	deployments map[string]*manifest.Object
-	// workloads has the Deployments that a workloadRef has named so far.
-	workloads map[verify.WorkloadName]*model.Workload
-	templates map[string]template.Template
+	// workloads has the Deployments that a workloadRef has named so far, and podTemplates their pod templates.
+	workloads    map[verify.WorkloadName]*model.Workload
+	podTemplates map[verify.WorkloadName]*corev1.PodTemplateSpec
+	templates    map[string]template.Template
+	// made has the Rollouts that the workloads so far would get, and groups the members of each release group.
+	made   map[string]*v1alpha1.Rollout
+	groups map[string][]string
 }
 
 func newIndex() *index {
@@ -42,7 +46,8 @@ func newIndex() *index {
 		hpas: hpaIndex{}, services: map[string]*corev1.Service{}, routes: map[annotation.Route]*route{},
 		rollouts: map[string]*manifest.Object{}, borrowers: map[string]string{}, deployments: map[string]*manifest.Object{},
 		workloads: map[verify.WorkloadName]*model.Workload{}, templates: map[string]template.Template{},
-		claims: map[string]*corev1.PersistentVolumeClaim{},
+		claims: map[string]*corev1.PersistentVolumeClaim{}, podTemplates: map[verify.WorkloadName]*corev1.PodTemplateSpec{},
+		made: map[string]*v1alpha1.Rollout{}, groups: map[string][]string{},
 	}
 }
 

@@ -13,12 +13,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"evenkeel.dev/evenkeel/internal/analysis/template"
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
+	"evenkeel.dev/evenkeel/internal/freeze"
 	"evenkeel.dev/evenkeel/internal/inspect/manifest"
+	release "evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
@@ -73,6 +74,8 @@ func (f Finding) String() string {
 type Result struct {
 	Objects  []runtime.Object
 	Findings []Finding
+	// Notes say what the release keys bring about beside those objects.
+	Notes []string
 	// Annotated counts the objects that carry our keys.
 	Annotated int
 	// Verified counts the Rollouts and analysis templates.
@@ -94,6 +97,7 @@ type previewer struct {
 	Options
 	Result
 	namespaces       map[string]annotation.Keys
+	freezes          map[string]freeze.Rules
 	indexes          map[string]*index
 	clusterTemplates map[string]template.Template
 }
@@ -101,7 +105,8 @@ type previewer struct {
 // Run previews the objects in the order in which they were read.
 func Run(set manifest.Set, options Options) Result {
 	p := &previewer{
-		Options: options, namespaces: map[string]annotation.Keys{}, indexes: map[string]*index{}, clusterTemplates: map[string]template.Template{},
+		Options: options, namespaces: map[string]annotation.Keys{}, freezes: map[string]freeze.Rules{},
+		indexes: map[string]*index{}, clusterTemplates: map[string]template.Template{},
 	}
 	for _, problem := range set.Problems {
 		p.Findings = append(p.Findings, Finding{
@@ -114,6 +119,7 @@ func Run(set manifest.Set, options Options) Result {
 		p.preview(source)
 		p.verify(source)
 	}
+	p.noteGroups()
 	slices.SortStableFunc(p.Findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	p.Findings = slices.Compact(p.Findings) // Faulty metadata is found both with the keys and with the spec.
 	return p.Result
@@ -150,28 +156,27 @@ func (p *previewer) preview(source *manifest.Object) {
 	faults := object.Check(around)
 	p.report(source, faults...)
 	if !object.IsNamespace() && !faults.Fatal() && len(source.Unquoted)+len(refused) == 0 {
-		deployment, fault := decodeBuiltIn(source, object)
+		world, fault := decodeBuiltIn(source, object)
 		if fault != nil {
 			// An HPA can be worked out without the spec, but a Rollout cannot.
 			p.reportField(source, severity(!p.released(object)), fault)
 		}
-		if object.State, object.Move = "", nil; deployment != nil && p.released(object) {
-			p.release(source, object, deployment)
+		if object.State, object.Move = "", nil; fault == nil && p.released(object) {
+			p.release(source, object, world)
 		}
 		p.autoscale(source, object.ForAutoscaling(p.Profiles), around, api)
 	}
 }
 
-// decodeBuiltIn returns the field for which kubectl would refuse a Deployment or a StatefulSet, or else the Deployment if it is one.
-func decodeBuiltIn(source *manifest.Object, object *workload.Object) (*appsv1.Deployment, *manifest.FieldError) {
+// decodeBuiltIn returns a world that has only the object, if that is a Deployment or a StatefulSet, or else the field for which kubectl would refuse it.
+func decodeBuiltIn(source *manifest.Object, object *workload.Object) (w release.World, fault *manifest.FieldError) {
 	switch {
 	case object.Is(workload.Deployment):
-		return manifest.Decode[appsv1.Deployment](source)
-	case object.Is(schema.GroupKind{Group: "apps", Kind: "StatefulSet"}):
-		_, fault := manifest.Decode[appsv1.StatefulSet](source)
-		return nil, fault
+		w.Deployment, fault = manifest.Decode[appsv1.Deployment](source)
+	case object.Is(workload.StatefulSet):
+		w.StatefulSet, fault = manifest.Decode[appsv1.StatefulSet](source)
 	}
-	return nil, nil
+	return w, fault
 }
 
 // reportMetadata reports an object whose metadata cannot be decoded, if our keys may be among what is unreadable.
@@ -196,7 +201,10 @@ func misplacedKeys(source *manifest.Object) annotation.Faults {
 }
 
 func (p *previewer) surroundings(object *workload.Object) (workload.Surroundings, plan.MetricsAPI) {
-	around := workload.Surroundings{Namespace: p.namespaces[object.Namespace], Profiles: p.Profiles}
+	around := workload.Surroundings{Namespace: p.namespaces[object.Namespace], Profiles: p.Profiles, Now: p.Now}
+	if !object.IsNamespace() {
+		around.NamespaceFreeze = p.freezes[object.Namespace]
+	}
 	if p.API == plan.ViaAdapter || (p.API == "" && !object.Check(around).Fatal()) {
 		return around, plan.ViaAdapter
 	}

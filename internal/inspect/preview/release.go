@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
@@ -17,19 +18,22 @@ import (
 // maxBackends is how many of the Services that select one Deployment's pods are looked at.
 const maxBackends = 10
 
-// released reports whether the object is a Deployment whose keys ask for a Rollout.
+// released reports whether the object is a Deployment or a StatefulSet whose keys ask for a Rollout.
 func (p *previewer) released(object *workload.Object) bool {
 	settings, _ := object.ReleaseSettings(p.Profiles)
-	return settings != nil && object.Is(workload.Deployment)
+	return settings != nil && object.MayGetRollout()
 }
 
-// release adds the Rollout and the canary Service that a Deployment would get.
-func (p *previewer) release(source *manifest.Object, object *workload.Object, deployment *appsv1.Deployment) {
+// release adds the Rollout and the canary Service that the workload in w would get.
+func (p *previewer) release(source *manifest.Object, object *workload.Object, w release.World) {
 	settings, reported := object.ReleaseSettings(p.Profiles)
-	deployment.Namespace, deployment.Name = object.Namespace, object.Name
-	w, assumed := p.index(object.Namespace).world(deployment, settings)
+	in, subject, assumed := p.index(object.Namespace), w.Subject(), false
+	subject.Namespace, subject.Name = object.Namespace, object.Name
+	if w.Deployment != nil {
+		w, assumed = in.world(w.Deployment, settings)
+	}
 	// The files are taken to be for the install that they name.
-	w.Profiles, w.Instance = p.Profiles, deployment.Labels[v1alpha1.LabelInstanceID]
+	w.Rollout, w.Profiles, w.Instance = in.namesake(object.Name), p.Profiles, subject.Instance()
 
 	objects, faults, obstacles := release.Preview(w)
 	p.report(source, faults[len(reported):]...)
@@ -39,7 +43,13 @@ func (p *previewer) release(source *manifest.Object, object *workload.Object, de
 	for _, risk := range w.Risks() {
 		p.reportNotice(source, Warning, risk.Message)
 	}
+	p.report(source, w.Advice()...)
+	p.noteCopies(source, settings.ConfigKey(), subject.Template)
+	p.join(source, settings.Guards.Group)
 	for _, made := range objects {
+		if ro, is := made.(*v1alpha1.Rollout); is {
+			in.made[ro.Name] = ro
+		}
 		// A canary Service has the ports of the stable one, which are not known if that is only assumed.
 		if _, isService := made.(*corev1.Service); !isService || !assumed {
 			p.Objects = append(p.Objects, made)
@@ -47,13 +57,23 @@ func (p *previewer) release(source *manifest.Object, object *workload.Object, de
 	}
 }
 
+// namesake returns the Rollout that already has a workload's name, or nil. It may be that of a workload of the other kind.
+func (in *index) namesake(name string) *v1alpha1.Rollout {
+	o := in.rollouts[name]
+	if o == nil {
+		return in.made[name]
+	}
+	kind, _, _ := unstructured.NestedString(o.Object, "spec", "workloadRef", "kind") // Another type names nothing.
+	return &v1alpha1.Rollout{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: o.GetLabels(), OwnerReferences: o.GetOwnerReferences()},
+		Spec:       v1alpha1.RolloutSpec{WorkloadRef: &v1alpha1.WorkloadRef{Kind: kind}},
+	}
+}
+
 // world returns what the release planner would read from a cluster. A Service or a route that the manifests lack
 // may be kept elsewhere, so it is assumed to exist and to fit. assumed says that a Service was made up.
 func (in *index) world(d *appsv1.Deployment, settings *annotation.Release) (w release.World, assumed bool) {
 	w = release.World{Deployment: d, Borrower: in.borrowers[d.Name]}
-	if o := in.rollouts[d.Name]; o != nil {
-		w.Rollout = &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Name: d.Name, Labels: o.GetLabels(), OwnerReferences: o.GetOwnerReferences()}}
-	}
 	var needed []string
 	if settings.BlueGreen != nil {
 		needed = append(in.servicesFor(d, maxBackends), settings.BlueGreen.Active, settings.BlueGreen.Preview)

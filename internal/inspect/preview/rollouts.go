@@ -7,6 +7,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/analysis/template"
+	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/inspect/manifest"
 	"evenkeel.dev/evenkeel/internal/inspect/verify"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
@@ -28,6 +29,12 @@ func (p *previewer) verify(source *manifest.Object) {
 		if decodes[v1alpha1.Rollout](p, source) {
 			in.digestWorkload(source)
 			findings = p.known(in).Rollout(jsonOf(source))
+			if key, pod := p.known(in).Config(jsonOf(source)); pod != nil {
+				p.report(source, key.Check(pod)...)
+				p.noteCopies(source, key, pod)
+				guards, _ := annotation.ParseGuards(source.GetAnnotations(), pod.Annotations) // Its faults have been reported.
+				p.join(source, guards.Group)
+			}
 		}
 	case "AnalysisTemplate":
 		if decodes[v1alpha1.AnalysisTemplate](p, source) {
@@ -49,7 +56,7 @@ func (p *previewer) verify(source *manifest.Object) {
 }
 
 func (p *previewer) known(in *index) verify.Known {
-	return verify.Known{Services: in.services, Workloads: in.workloads, Templates: in.templates, ClusterTemplates: p.clusterTemplates}
+	return verify.Known{Services: in.services, Workloads: in.workloads, PodTemplates: in.podTemplates, Templates: in.templates, ClusterTemplates: p.clusterTemplates}
 }
 
 // decodes reports the fields that do not fit an object's type, and returns whether the object can be read.
@@ -77,6 +84,7 @@ func (in *index) digestWorkload(rollout *manifest.Object) {
 	in.workloads[name] = nil
 	if d, fault := manifest.Decode[appsv1.Deployment](source); fault == nil {
 		in.workloads[name] = model.NewWorkload(d.Generation, d.Spec.Replicas, d.Spec.Selector, &d.Spec.Template)
+		in.podTemplates[name] = &d.Spec.Template
 	}
 }
 

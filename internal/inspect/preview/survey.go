@@ -32,6 +32,7 @@ func (p *previewer) survey(objects []*manifest.Object) {
 			if keys := annotation.Ours(o.GetAnnotations()).Schedules(); !annotation.CheckNamespace(keys).Fatal() {
 				p.namespaces[o.GetName()] = keys
 			}
+			p.freezes[o.GetName()], _ = annotation.ParseFreeze("", o.GetAnnotations())
 		case "HorizontalPodAutoscaler.autoscaling":
 			in.hpas.add(trimHPA(o))
 		case "Service":
@@ -94,7 +95,7 @@ func mayScale(group, kind string) bool {
 
 // inherits reports whether the object's keys are a copy of its controller's, as in a dump of a cluster.
 func inherits(o *workload.Object) bool {
-	return o.Controller.Kind == "Deployment" || o.Controller.Kind == "Rollout" || (o.Kind == "Pod" && !o.Controller.Empty())
+	return o.Controller.Kind == "Deployment" || o.Controller.Kind == "Rollout" || o.StandsIn() || (o.Kind == "Pod" && !o.Controller.Empty())
 }
 
 func firstKey(o *workload.Object) string {

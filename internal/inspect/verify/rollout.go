@@ -6,9 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/analysis/template"
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
 
@@ -38,6 +41,22 @@ func (k Known) Rollout(data []byte) (findings []Finding) {
 		findings = append(findings, Finding{Message: ignored, Warning: true})
 	}
 	return append(findings, k.analyses(ro)...)
+}
+
+// Config returns a Rollout's key config, and the pod template that it applies to. That is nil if it is not known,
+// or if the Rollout is one that Evenkeel made, whose workload is what to warn of.
+func (k Known) Config(data []byte) (annotation.ConfigKey, *corev1.PodTemplateSpec) {
+	ro, err := model.DecodeWhole(data)
+	if err != nil {
+		return annotation.ConfigKey{}, nil
+	}
+	pod := &ro.Spec.Template
+	if ref := ro.Spec.WorkloadRef; ref != nil {
+		if pod = k.PodTemplates[WorkloadName{ref.Kind, ref.Name}]; pod == nil || ro.Labels[inplace.LabelManagedBy] == inplace.Manager {
+			return annotation.ConfigKey{}, nil
+		}
+	}
+	return annotation.RolloutConfigKey(ro.Annotations, pod.Annotations), pod
 }
 
 // services returns the Services that a Rollout names. One that is not known stands as one that fits any pods.

@@ -19,8 +19,10 @@ type Finding struct {
 // Known holds the objects that can be seen from one namespace, by name. One that is
 // missing may exist elsewhere, so whatever depends on it goes unchecked. The zero value knows none.
 type Known struct {
-	Services                    map[string]*corev1.Service
-	Workloads                   map[WorkloadName]*model.Workload
+	Services  map[string]*corev1.Service
+	Workloads map[WorkloadName]*model.Workload
+	// PodTemplates has the whole pod templates of those workloads.
+	PodTemplates                map[WorkloadName]*corev1.PodTemplateSpec
 	Templates, ClusterTemplates map[string]template.Template
 }
 

@@ -26,6 +26,7 @@ func (w *Webhooks) reportFaults(ctx context.Context, request admission.Request) 
 	// An unrelated change, such as an urgent new image, must not be refused for an old fault.
 	deny := w.Faults == Deny && !sameKeys(object, request.OldObject.Raw)
 	around := w.Autoscaler.Surroundings(request.Namespace)
+	around.Now = time.Now()
 	for _, fault := range append(object.Check(around), misspelt(request.Object.Raw)...) {
 		if deny && !fault.Warning {
 			refusals = append(refusals, fault.String())
@@ -36,7 +37,7 @@ func (w *Webhooks) reportFaults(ctx context.Context, request admission.Request) 
 	if warning := w.foreseeConflict(ctx, object.ForAutoscaling(around.Profiles), request); warning != "" {
 		warnings = append(warnings, warning)
 	}
-	if object.Is(workload.Deployment) && len(refusals) == 0 {
+	if object.MayGetRollout() && len(refusals) == 0 {
 		warnings = w.addReleaseWarnings(ctx, warnings, request, around.Profiles)
 	}
 	response := admission.Allowed("")
@@ -46,7 +47,7 @@ func (w *Webhooks) reportFaults(ctx context.Context, request admission.Request) 
 	return response.WithWarnings(warnings[:min(len(warnings), maxWarnings)]...)
 }
 
-// addReleaseWarnings puts first what becomes of a Deployment's pod template, if it cannot take its steps.
+// addReleaseWarnings puts first what becomes of a workload's pod template, if it cannot take its steps.
 func (w *Webhooks) addReleaseWarnings(ctx context.Context, faults []string, request admission.Request, profiles annotation.Profiles) []string {
 	// The other warnings must reach the API server before it gives up on the webhook.
 	ctx, cancel := context.WithTimeout(ctx, timeoutSeconds*time.Second/2)

@@ -19,6 +19,11 @@ func reportSpec(_ context.Context, request admission.Request) admission.Response
 	var findings []verify.Finding
 	if request.Kind.Kind == v1alpha1.RolloutKind.Kind {
 		findings = verify.Known{}.Rollout(request.Object.Raw)
+		if key, pod := (verify.Known{}).Config(request.Object.Raw); pod != nil {
+			for _, fault := range key.Check(pod) {
+				findings = append(findings, verify.Finding{Message: fault.String()})
+			}
+		}
 	} else {
 		ref := template.Ref{Name: request.Name, Cluster: request.Namespace == ""}
 		findings = verify.Known{}.Template(ref, verify.DecodeTemplate(request.Object.Raw))
