@@ -24,6 +24,11 @@ import (
 
 // apply carries out one action, and stores what the server returned in the caches.
 func (p *pass) apply(ctx context.Context, action task.Action) error {
+	if set := p.world.StatefulSet(); set != nil {
+		if handled, err := (statefulSetClient{p.cluster.Client, p.statefulSets, p.key, set, &p.done}).apply(ctx, action); handled {
+			return err
+		}
+	}
 	switch a := action.(type) {
 	case task.SetReplicas:
 		return p.rollout().setReplicas(ctx, a)
@@ -78,7 +83,7 @@ func (p *pass) apply(ctx context.Context, action task.Action) error {
 		p.stepPlugins.start(ctx, p.rollout(), a.PluginRequest)
 		return nil
 	case task.Evict:
-		return p.evict(ctx, a)
+		return evict(ctx, p.cluster.Client, p.key.Namespace, a)
 	case task.ScaleWorkload:
 		if p.world.Deployment() == nil {
 			return p.scaleWorkload(ctx, a.To)
@@ -128,10 +133,11 @@ func (p *pass) route(ctx context.Context, target traffic.Target, want traffic.Ro
 	return err
 }
 
-func (p *pass) evict(ctx context.Context, a task.Evict) error {
-	err := p.cluster.Client.SubResource("eviction").Create(ctx, &corev1.Pod{ObjectMeta: p.meta(a.Pod)}, &policyv1.Eviction{
-		ObjectMeta: p.meta(a.Pod), DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &a.UID}},
-	})
+func evict(ctx context.Context, api client.Client, namespace string, a task.Evict, dryRun ...string) error {
+	meta := metav1.ObjectMeta{Namespace: namespace, Name: a.Pod}
+	err := api.SubResource("eviction").Create(ctx, &corev1.Pod{ObjectMeta: meta}, &policyv1.Eviction{
+		ObjectMeta: meta, DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &a.UID}, DryRun: dryRun},
+	}, &client.SubResourceCreateOptions{CreateOptions: client.CreateOptions{DryRun: dryRun}})
 	// Only the cause names the budget.
 	if cause, found := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); found {
 		return refusal{errors.New(cause.Message), task.Disallowed}

@@ -57,15 +57,16 @@ type Controller struct {
 	routers   *routers.Engine
 	workloads *workloads
 	// deployments are those that are released in place, and podLabels labels their pods.
-	deployments *deployments
-	podLabels   *podLabeller
-	stepPlugins *stepPlugins
-	configs     *configs
-	groups      *groups
-	namespaces  *namespaces
-	ungated     func() string
-	metrics     *metrics
-	loop        *kube.Loop[kube.Key]
+	deployments  *deployments
+	podLabels    *podLabeller
+	statefulSets *statefulSets
+	stepPlugins  *stepPlugins
+	configs      *configs
+	groups       *groups
+	namespaces   *namespaces
+	ungated      func() string
+	metrics      *metrics
+	loop         *kube.Loop[kube.Key]
 
 	rollouts          *kube.Cache[model.Rollout]
 	replicaSets       *children[model.ReplicaSet]
@@ -125,6 +126,7 @@ func New(cluster *kube.Cluster, events *kube.Events, templates *templatecache.Ca
 	c.stepPlugins = newStepPlugins(c, options.Plugins)
 	c.configs, c.groups, c.namespaces = newConfigs(cluster, options.CopySecrets, c.loop.Add), newGroups(c), newNamespaces(c)
 	c.workloads, c.deployments, c.podLabels = newWorkloads(c), newDeployments(c), newPodLabeller(c)
+	c.statefulSets = newStatefulSets(c)
 	return c, nil
 }
 
@@ -150,6 +152,7 @@ func (c *Controller) Run(ctx context.Context) error {
 		log.FromContext(ctx).Info(MessageSynced, "rollouts", len(c.rollouts.Keys()))
 		running.Go(func() { c.routers.Run(ctx) })
 		running.Go(func() { c.deployments.run(ctx, c.podLabels.run) })
+		running.Go(func() { c.statefulSets.run(ctx) })
 	}
 	if err := c.loop.Run(ctx); err != nil {
 		return fmt.Errorf("run Rollouts: %w", err)

@@ -62,10 +62,10 @@ func (d *deployments) get(ctx context.Context, key kube.Key) (*model.Workload, e
 	return model.NewDeployment(&live), nil
 }
 
-// WakeDeployments queues the Rollouts of the Deployments that are released in place.
+// WakeDeployments queues the Rollouts of the workloads that are released in place.
 func (c *Controller) WakeDeployments() {
 	for _, ro := range c.rollouts.List() {
-		if ro.InPlace() {
+		if ro.InPlace() || ro.OfStatefulSet() {
 			c.loop.AddIdle(kube.Key{Namespace: ro.Namespace, Name: ro.Name})
 		}
 	}

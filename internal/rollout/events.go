@@ -33,6 +33,9 @@ func (r reporter) record(ctx context.Context, events []event.Event) {
 		if d := r.world.Deployment(); d != nil && slices.Contains(toldOnDeployment, e.Reason) {
 			about.APIVersion, about.Kind, about.UID = "apps/v1", "Deployment", d.UID
 		}
+		if set := r.world.StatefulSet(); set != nil && slices.Contains(toldOnDeployment, e.Reason) {
+			about.APIVersion, about.Kind, about.UID = "apps/v1", statefulSetKind.Kind, set.UID
+		}
 		r.events.Record(ctx, about, e)
 	}
 }

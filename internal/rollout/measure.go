@@ -20,15 +20,18 @@ import (
 // metricsTimeout keeps a metrics API that hangs from holding a worker.
 const metricsTimeout = 3 * time.Second
 
-// followAutoscalers keeps the HPAs that target Rollouts and Deployments, by their targets.
+// followAutoscalers keeps the HPAs that target Rollouts, Deployments and StatefulSets, by their targets.
 func (c *Controller) followAutoscalers() {
 	scope := kube.Scope{Resource: autoscalingv2.SchemeGroupVersion.WithResource("horizontalpodautoscalers"), Namespace: c.cluster.Namespace}
 	cache := kube.NewTypedCache(c.cluster, scope, func(object *autoscalingv2.HorizontalPodAutoscaler) *child[hpa.Autoscaler] {
 		target := object.Spec.ScaleTargetRef
-		if kind := workload.KindOf(target.APIVersion, target.Kind); kind != workload.Rollout && kind != workload.Deployment {
-			return nil
+		switch key := (kube.Key{Namespace: object.Namespace, Name: target.Name}); workload.KindOf(target.APIVersion, target.Kind) {
+		case workload.Rollout, workload.Deployment:
+			return &child[hpa.Autoscaler]{key, hpa.Digest(object)}
+		case statefulSetKind.GroupKind():
+			return &child[hpa.Autoscaler]{autoscaledAs(key), hpa.Digest(object)}
 		}
-		return &child[hpa.Autoscaler]{kube.Key{Namespace: object.Namespace, Name: target.Name}, hpa.Digest(object)}
+		return nil
 	})
 	// An HPA's readings change all the time, and matter only while a Rollout has pods of several revisions.
 	cache.OnChange(func(change kube.Change[child[hpa.Autoscaler]]) {
@@ -48,7 +51,7 @@ func (c *Controller) followAutoscalers() {
 // autoscalerOf returns nil for none. Of several, Kubernetes lets none act.
 func (c *Controller) autoscalerOf(ro *model.Rollout) *hpa.Autoscaler {
 	all := slices.DeleteFunc(c.autoscalers.of(kube.Key{Namespace: ro.Namespace, Name: ro.Name}),
-		func(a *hpa.Autoscaler) bool { return a.OnDeployment && !ro.InPlace() })
+		func(a *hpa.Autoscaler) bool { return a.OnDeployment && !ro.InPlace() || ro.OfStatefulSet() })
 	if len(all) == 1 {
 		return all[0]
 	}
@@ -88,7 +91,9 @@ func (s sampler) measure(ctx context.Context, want model.Probe) error {
 			}
 		}
 		for i := range pods {
-			sample.Pods = append(sample.Pods, model.NewPodSample(&pods[i], usage[pods[i].Name], now))
+			pod := model.NewPodSample(&pods[i], usage[pods[i].Name], now)
+			pod.Owner = rs.UID // That of a StatefulSet's pod would not tell its revision.
+			sample.Pods = append(sample.Pods, pod)
 		}
 	}
 	// Counting from the end keeps a slow answer from being due again at once.
@@ -101,7 +106,7 @@ func (s sampler) usageOf(ctx context.Context, rs *model.ReplicaSet) (map[string]
 	ctx, cancel := context.WithTimeout(ctx, metricsTimeout)
 	defer cancel()
 	body, err := s.raw.Get().AbsPath("/apis", metricsv1beta1.SchemeGroupVersion.String(), "namespaces", s.key.Namespace, "pods").
-		Param("labelSelector", rs.HashLabel()+"="+rs.Hash).DoRaw(ctx)
+		Param("labelSelector", rs.PodSelector().String()).DoRaw(ctx)
 	if err != nil {
 		return nil, err
 	}

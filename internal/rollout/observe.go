@@ -35,6 +35,12 @@ func (p *pass) observe(ctx context.Context, uid types.UID, generation int64) err
 	w.Workload, w.Ungated = source.digest, p.ungated()
 	w.ReplicaSets = slices.DeleteFunc(slices.Concat(p.replicaSetsOf(p.key), p.taken, p.uncached()),
 		func(rs *model.ReplicaSet) bool { return p.deleted[rs.UID] })
+	if w.Rollout.OfStatefulSet() {
+		if err := p.statefulSets.observe(ctx, p.key, w); err != nil {
+			return err
+		}
+		w.Ordinals.Asleep = p.asleep(p.key)
+	}
 	w.Runs = slices.DeleteFunc(append(p.runs.of(p.key), p.experiments.of(p.key)...),
 		func(run *model.Run) bool { return p.deleted[run.UID] || run.Owner != uid })
 	w.Former = model.FormerOf(w)
@@ -115,7 +121,7 @@ func (p *pass) readRouters(ctx context.Context, ro *model.Rollout) (*traffic.Car
 // readPods asks the server, during a restart. Pods are not watched.
 func (p *pass) readPods(ctx context.Context) error {
 	w := &p.world
-	if w.Pods = nil; !w.Rollout.Restarting(w.Now) {
+	if w.Pods = nil; !w.Rollout.Restarting(w.Now) || w.Rollout.OfStatefulSet() {
 		return nil
 	}
 	for _, rs := range model.Members(w) {

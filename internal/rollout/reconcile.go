@@ -111,6 +111,7 @@ func (c *Controller) forget(key kube.Key) {
 	c.refused.forget(key)
 	c.unconfirmed.forget(key)
 	c.workloads.forget(key)
+	c.statefulSets.forget(key)
 	c.configs.forget(key)
 	c.metrics.forget(key)
 	if c.notifier != nil {

@@ -134,12 +134,12 @@ func (c replicaSetClient) confirmUnavailable(cached *model.ReplicaSet, live *app
 // podsOf lists a ReplicaSet's pods, but for those that have ended or are terminating.
 func (c replicaSetClient) podsOf(ctx context.Context, rs *model.ReplicaSet) ([]corev1.Pod, error) {
 	var list corev1.PodList
-	selector := labels.SelectorFromValidatedSet(labels.Set{rs.HashLabel(): rs.Hash})
+	selector := labels.SelectorFromValidatedSet(rs.PodSelector())
 	if err := c.client.List(ctx, &list, client.InNamespace(c.rollout.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
 		return nil, fmt.Errorf("list the pods of %s: %w", rs.Name, err)
 	}
 	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
 		return pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed ||
-			model.ControllerOf(&pod) != rs.UID
+			model.ControllerOf(&pod) != rs.PodOwner()
 	}), nil
 }

@@ -114,6 +114,8 @@ func (w *workloads) fetch(ctx context.Context, namespace string, ref *v1alpha1.W
 		object = &appsv1.Deployment{}
 	case "ReplicaSet":
 		object = &appsv1.ReplicaSet{}
+	case "StatefulSet":
+		object = &appsv1.StatefulSet{}
 	}
 	if err := w.cluster.Client.Get(ctx, kube.Key{Namespace: namespace, Name: ref.Name}, object); err != nil {
 		if client.IgnoreNotFound(err) == nil {
@@ -127,6 +129,8 @@ func (w *workloads) fetch(ctx context.Context, namespace string, ref *v1alpha1.W
 	case *appsv1.Deployment:
 		replicas, found.selector, found.template = o.Spec.Replicas, o.Spec.Selector, &o.Spec.Template
 	case *appsv1.ReplicaSet:
+		replicas, found.selector, found.template = o.Spec.Replicas, o.Spec.Selector, &o.Spec.Template
+	case *appsv1.StatefulSet:
 		replicas, found.selector, found.template = o.Spec.Replicas, o.Spec.Selector, &o.Spec.Template
 	case *corev1.PodTemplate:
 		found.template = &o.Template

@@ -1,4 +1,4 @@
-// Package policy keeps the ValidatingAdmissionPolicy that stops Kubernetes from rolling out the pod template of a Deployment
+// Package policy keeps the ValidatingAdmissionPolicy that stops Kubernetes from rolling out the pod template of a Deployment or a StatefulSet
 // that Evenkeel releases. The API server evaluates it, so it holds while Evenkeel is down. Package inplace has the marks that it reads.
 package policy
 
@@ -15,7 +15,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/inplace"
 )
 
-// Scope says which Deployments the policy holds back. Its zero value stands for none, and so for no policy.
+// Scope says which workloads the policy holds back. Its zero value stands for none, and so for no policy.
 type Scope struct {
 	// TakenUp is for those that carry Evenkeel's marks.
 	TakenUp bool
@@ -65,14 +65,14 @@ func spec(scope Scope, namespace string) v1.ValidatingAdmissionPolicySpec {
 			}}, {RuleWithOperations: v1.RuleWithOperations{
 				Operations: []v1.OperationType{v1.Update},
 				Rule:       v1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"deployments/status"}, Scope: new(v1.NamespacedScope)},
-			}}},
+			}}, statefulSetRule()},
 		},
 		MatchConditions: []v1.MatchCondition{{
-			Name:       "by-the-deployment-controller",
-			Expression: fmt.Sprintf("request.userInfo.username in %s || %s", literal([]string{deploymentController, controllerManager}), probe),
+			Name:       "may-roll-out",
+			Expression: fmt.Sprintf("%s || request.userInfo.username in %s || %s", forStatefulSet, literal([]string{deploymentController, controllerManager}), probe),
 		}},
-		Variables: variables(scope),
-		Validations: []v1.Validation{
+		Variables: append(variables(scope), opensPartition(scope)),
+		Validations: append([]v1.Validation{
 			{Expression: "!(" + probe + ")", Message: "this policy is in force"},
 			{
 				Expression: "request.operation != 'CREATE' || !variables.held",
@@ -93,7 +93,7 @@ func spec(scope Scope, namespace string) v1.ValidatingAdmissionPolicySpec {
 					literal(deploymentController), literal(inplace.ByEvenkeel), literal(inplace.LabelHash)),
 				Message: "Evenkeel prunes these ReplicaSets, as it may need to go back to one that has no pods",
 			},
-		},
+		}, statefulSetValidations(scope)...),
 	}
 }
 

@@ -112,10 +112,10 @@ func (w *World) Deployment() *Deployment {
 	return w.Workload.Deployment
 }
 
-// Owns reports whether a ReplicaSet's controller is the Rollout, or the Deployment that it releases in place.
+// Owns reports whether a ReplicaSet's controller is the Rollout, or the workload that it releases in place.
 func (w *World) Owns(rs *ReplicaSet) bool {
-	d := w.Deployment()
-	return rs.Owner == w.Rollout.UID || d != nil && rs.Owner == d.UID
+	d, set := w.Deployment(), w.StatefulSet()
+	return rs.Owner == w.Rollout.UID || d != nil && rs.Owner == d.UID || set != nil && rs.Owner == set.UID
 }
 
 // Rescaled reports whether the replicas of a Deployment that is released in place have changed since they were passed on to its Rollout.

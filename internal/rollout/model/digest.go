@@ -34,7 +34,9 @@ func NewRollout(object *v1alpha1.Rollout) *Rollout {
 	if !ro.ReadsTemplate() {
 		ro.Spec.Template = corev1.PodTemplateSpec{}
 	}
-	ro.Fault = validateSpec(&ro.Spec)
+	if ro.Fault = validateSpec(&ro.Spec); ro.OfStatefulSet() {
+		ro.Fault = validateForStatefulSet(ro.Spec)
+	}
 	return ro
 }
 

@@ -66,6 +66,8 @@ func Resolve(observed *World, rejections []Fault) (*Spec, *World) {
 		s.Fault = c.fault
 	}
 	switch replicas := w.Rollout.Spec.Replicas; {
+	case w.StatefulSet() != nil:
+		s.takeFromStatefulSet(w)
 	case replicas == nil:
 		s.Replicas = liveReplicas(w)
 	case *replicas < 0 || *replicas > MaxReplicas:

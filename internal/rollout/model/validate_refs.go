@@ -27,8 +27,11 @@ func Validate(ro *Rollout, workload *Workload) Fault {
 func (s *Spec) validate(w *World, rejections []Fault) (fault Fault, templateValid bool) {
 	c := &checker{fault: s.Rollout.Fault}
 	templateValid = s.validatePods(c, w.Workload)
-	if w.Deployment() != nil {
+	if w.Deployment() != nil || w.StatefulSet() != nil {
 		c.report(w.Ungated)
+	}
+	if set := w.StatefulSet(); set != nil && !set.Rolling {
+		c.report("the StatefulSet's spec.updateStrategy.type: Unsupported value: only RollingUpdate has a partition to release by")
 	}
 	c.report(w.AnalysisFault)
 	s.validateGuards(c)

@@ -34,6 +34,8 @@ type World struct {
 	PluginCall *PluginCall
 	// Pods are needed only while Rollout.Restarting is true.
 	Pods []Pod
+	// Ordinals is for a StatefulSet that is released in place.
+	Ordinals Ordinals
 
 	// Autoscaler is the HPA that targets the Rollout, or nil.
 	Autoscaler *hpa.Autoscaler
@@ -143,8 +145,9 @@ type Workload struct {
 	Selector   Selector
 	// Keys points to its own annotations that configure Evenkeel, if it may be released in place.
 	Keys *annotation.Keys
-	// Deployment is set for one that may be released in place.
-	Deployment *Deployment
+	// Deployment and StatefulSet are set for one that may be released in place.
+	Deployment  *Deployment
+	StatefulSet *StatefulSet
 }
 
 // ReplicaSet is one revision.
@@ -194,6 +197,8 @@ type ReplicaSet struct {
 	Sum    revision.Sum
 	// DeploymentSizedFor is what the Deployment controller takes it to be sized for.
 	DeploymentSizedFor int32
+	// Stateful is true if it stands for a StatefulSet's ControllerRevision, whose pod template Sum is then of.
+	Stateful bool
 }
 
 // HashLabel returns the label that all of its pods have, with its Hash as the value.

@@ -28,7 +28,7 @@ func Explain(w model.World, failed task.Failures) Plan {
 		case task.CheckTargets:
 			done.Targets = &traffic.Result{}
 			continue
-		case task.Measure, task.CallPlugin, task.Record, task.RecordCohort, task.ReportDeployment:
+		case task.Measure, task.CallPlugin, task.Record, task.RecordCohort, task.ReportDeployment, task.LabelPods:
 			done.Failed = append(done.Failed, task.Failure{Action: action})
 			continue
 		case task.Route:

@@ -34,10 +34,8 @@ type Plan struct {
 // capacity: traffic leaves before pods go, and pods are counted before a step is called complete.
 func Next(w model.World, done task.Outcomes) Plan {
 	now := observe(&w, done)
-	if now.inPlace() {
-		if tasks := now.deployment().Prepare(); len(tasks) > 0 {
-			return Plan{Tasks: tasks}
-		}
+	if tasks := now.prepare(); len(tasks) > 0 {
+		return Plan{Tasks: tasks}
 	}
 	if now.set().StableMissing() {
 		if lost, ends := findStable(now); ends {
@@ -82,6 +80,9 @@ func Next(w model.World, done task.Outcomes) Plan {
 		return Plan{Tasks: tasks, Sizes: want.Sizes.Each}
 	}
 	want.Pending = want.AndWait(room).And(restart.Pending).AndWake(sampling.Next).And(gates).And(nextCall)
+	if now.stateful() {
+		want.Pending = want.AndWake(now.statefulSet().Wake())
+	}
 	return report(now.with(release), want, restart.Blocked)
 }
 

@@ -13,6 +13,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/rollout/pods"
 	"evenkeel.dev/evenkeel/internal/rollout/pods/deployment"
 	"evenkeel.dev/evenkeel/internal/rollout/pods/replicaset"
+	"evenkeel.dev/evenkeel/internal/rollout/pods/statefulset"
 	"evenkeel.dev/evenkeel/internal/rollout/progress"
 	"evenkeel.dev/evenkeel/internal/rollout/strategy"
 	"evenkeel.dev/evenkeel/internal/rollout/task"
@@ -65,7 +66,7 @@ func (s state) decide(found replicaset.Found) state {
 	facts.TemplateIsStable = match.Exists() && match == s.revisions.Stable
 	unreadable := template.Empty && s.spec.Rollout.Undecodable // It may be a new one.
 	facts.TemplatePending = unreadable || match != found.Next && !template.Empty && template.Fault == "" ||
-		s.inPlace() && s.deployment().AbortUnconfirmed()
+		s.inPlace() && s.deployment().AbortUnconfirmed() || s.stateful() && s.statefulSet().AbortUnconfirmed()
 	facts.StableTaken, facts.WriteRefused = set.StableTaken(), s.writeRefused()
 	facts.Rollback, facts.Crash, facts.Cost = set.Rollback(), load.Crash(), load.Cost()
 	if config.LeavesCopies(found.Next, s.revisions.Stable) {
@@ -127,11 +128,11 @@ func (s state) facts() progress.Facts {
 		PluginCall: w.PluginCall,
 		Next:       progress.Revision{Hash: next.Hash, Number: next.Revision}, StableExists: s.revisions.Stable.Exists(),
 		CurrentExists: s.revisions.All.ByHash(s.spec.Recorded().CurrentPodHash).Exists(), NotCreated: s.stuck,
-		Replaced: w.Workload != nil && w.Workload.Replicas > 0 && !s.inPlace(),
+		Replaced: w.Workload != nil && w.Workload.Replicas > 0 && !s.inPlace() && !s.stateful(),
 	}
 }
 
-// revisionSet runs the revisions' pods: as a Rollout's ReplicaSets, or as a Deployment's.
+// revisionSet runs the revisions' pods: as a Rollout's ReplicaSets, as a Deployment's, or as the pods of a StatefulSet.
 type revisionSet interface {
 	pods.Scaler
 	StableMissing() bool
@@ -151,7 +152,27 @@ func (s state) set() revisionSet {
 	if s.inPlace() {
 		return s.deployment()
 	}
+	if s.stateful() {
+		return s.statefulSet()
+	}
 	return s.replicaSets()
+}
+
+// prepare returns the tasks that a workload that is released in place needs before any decision.
+func (s state) prepare() []task.Task {
+	switch {
+	case s.inPlace():
+		return s.deployment().Prepare()
+	case s.stateful():
+		return s.statefulSet().Prepare()
+	}
+	return nil
+}
+
+func (s state) stateful() bool { return s.world.StatefulSet() != nil }
+
+func (s state) statefulSet() *statefulset.Set {
+	return &statefulset.Set{Set: s.replicaSets(), Release: s.release, Confirmed: s.done.Listed}
 }
 
 func (s state) inPlace() bool { return s.world.Deployment() != nil }

@@ -59,6 +59,9 @@ const (
 	ForEarlierOwner
 	ForRestore
 	ForDeployment
+	ForStatefulSet
+	ForPod
+	ForPodToEnd
 	ForController
 	ForSettling
 	ForGroup
@@ -83,6 +86,7 @@ var plainWaits = map[WaitKind]string{
 	ForDeployment:         "the Deployment's own rolling update",
 	ForSettling:           "a few seconds, in case more of the configuration or the pod template changes",
 	ForGroup:              "the other members of its group",
+	ForStatefulSet:        "the StatefulSet to be ready for releases, and to finish any rolling update of its own",
 	ForCanaryDestination:  "the canary's destination to follow its pods",
 }
 
@@ -129,6 +133,10 @@ func (w Wait) Describe(clock func(time.Time) string) string {
 		text = fmt.Sprintf("restarted pods to become available; %d more are due", w.Want)
 	case ForDisruptionBudget:
 		text = "a disruption budget to allow the eviction of " + w.Name
+	case ForPod:
+		text = fmt.Sprintf("pod %s to be available, before another is replaced", w.Name)
+	case ForPodToEnd:
+		text = fmt.Sprintf("pod %s to be gone, before another is replaced", w.Name)
 	case ForEarlierOwner:
 		text = fmt.Sprintf("ReplicaSet %s of an earlier Rollout of this name to be deleted or orphaned", w.Name)
 	case ForRestore:

@@ -80,6 +80,9 @@ func Plan(in Input) Output {
 
 func choose(b *builder) strategy {
 	switch {
+	case b.World.StatefulSet() != nil && b.Spec.Canary != nil:
+		return newPartitioned(b)
+	case b.World.StatefulSet() != nil:
 	case b.Spec.BlueGreen != nil:
 		return newBlueGreen(b)
 	case b.Spec.Routed():

@@ -112,6 +112,8 @@ func (r *Repeats) Done(action Action, now time.Time) bool {
 func targetOf(action Action) target {
 	key := target{kind: reflect.TypeOf(action), subject: action.subject()}
 	switch action.(type) {
+	case SetPartition: // It is closed after each pod, so only the same value twice in a row is a repeat.
+		key.subject = ""
 	case Pin, SetRole, Record: // A lost pin goes back to the stable revision first, a role is set in two steps, and a record follows both.
 		key.intent = intentOf(action)
 	}
@@ -142,6 +144,12 @@ func intentOf(action Action) string {
 		return fmt.Sprint(a.String(), a.Live)
 	case RecordCohort:
 		return fmt.Sprint(a.String(), a.Cohort)
+	case ReportStatefulSet:
+		return fmt.Sprint(a.Stable, ptr.Deref(a.Counts, model.StatefulSetStatus{}))
+	case LabelPods:
+		return string(a.Pods[0].UID)
+	case SetPartition:
+		return fmt.Sprint(a.To, a.Replaces.UID)
 	case CopyConfig, RestoreTemplate:
 		return action.String()
 	case SetReplicas, Adopt, CreateReplicaSet, Pin, Unpin, StopRun, ScaleWorkload, TakeUp, SyncTemplate, RemoveStrays, Carry:

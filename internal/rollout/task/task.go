@@ -26,7 +26,7 @@ type Outcomes struct {
 	Routed []Routed
 	// Targets is the answer to CheckTargets.
 	Targets *traffic.Result
-	// Listed is true once ListReplicaSets has been done.
+	// Listed is true once ListReplicaSets or ReadStatefulSet has been done.
 	Listed bool
 	// DeploymentRead is true once ReadDeployment has been done.
 	DeploymentRead bool

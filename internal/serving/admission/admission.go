@@ -1,6 +1,7 @@
 // Package admission holds the webhooks. One reports faulty annotations as they are applied,
 // one reports faulty Rollouts and analysis templates, one keeps a manifest from undoing
-// the autoscaler's work, and one lets Helm's applies get that far. All fail open.
+// the autoscaler's work, one lets Helm's applies get that far, and one keeps a
+// StatefulSet's partition closed. All fail open.
 package admission
 
 import (
@@ -20,11 +21,12 @@ import (
 
 // The webhooks' paths, under Prefix.
 const (
-	Prefix       = "/webhooks/"
-	pathFaults   = Prefix + "annotations"
-	pathSpecs    = Prefix + "specs"
-	pathReplicas = Prefix + "replicas"
-	pathScale    = Prefix + "scale"
+	Prefix        = "/webhooks/"
+	pathFaults    = Prefix + "annotations"
+	pathSpecs     = Prefix + "specs"
+	pathReplicas  = Prefix + "replicas"
+	pathScale     = Prefix + "scale"
+	pathPartition = Prefix + "partition"
 )
 
 // Mode is what happens to a request with a faulty annotation. It is a flag's value.
@@ -88,5 +90,6 @@ func (w *Webhooks) Handler() http.Handler {
 	mux.Handle("POST "+pathSpecs, &admission.Webhook{Handler: admission.HandlerFunc(reportSpec)})
 	mux.Handle("POST "+pathReplicas, &admission.Webhook{Handler: admission.HandlerFunc(w.guardReplicas)})
 	mux.Handle("POST "+pathScale, &admission.Webhook{Handler: admission.HandlerFunc(disownScale)})
+	mux.Handle("POST "+pathPartition, &admission.Webhook{Handler: admission.HandlerFunc(closePartition)})
 	return mux
 }

@@ -20,6 +20,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/kube"
+	"evenkeel.dev/evenkeel/internal/release/policy"
 	"evenkeel.dev/evenkeel/internal/serving"
 	"evenkeel.dev/evenkeel/internal/serving/certs"
 )
@@ -47,7 +48,9 @@ type Registrar struct {
 	install  serving.Install
 	keeper   *certs.Keeper
 	live     *kube.Cache[v1.MutatingWebhookConfiguration]
-	loop     *kube.Loop[string]
+	// opens has the condition by which the admission policy refuses an update of a StatefulSet.
+	opens *kube.Cache[string]
+	loop  *kube.Loop[string]
 	// unreachable is set while that has been logged.
 	unreachable bool
 }
@@ -59,7 +62,11 @@ func NewRegistrar(webhooks *Webhooks, cluster *kube.Cluster, install serving.Ins
 	r.live = kube.NewTypedCache(cluster,
 		kube.Scope{Resource: v1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations"), Fields: "metadata.name=" + install.Name},
 		func(live *v1.MutatingWebhookConfiguration) *v1.MutatingWebhookConfiguration { return live })
+	r.opens = kube.NewTypedCache(cluster,
+		kube.Scope{Resource: v1.SchemeGroupVersion.WithResource("validatingadmissionpolicies"), Fields: "metadata.name=" + policy.Name(install.Name)},
+		func(live *v1.ValidatingAdmissionPolicy) *string { return new(policy.OpensPartition(live)) })
 	wake := func() { r.loop.Add(install.Name) }
+	r.opens.OnChange(func(kube.Change[string]) { wake() })
 	r.live.OnChange(func(kube.Change[v1.MutatingWebhookConfiguration]) { wake() })
 	webhooks.Workloads.OnKinds(wake)
 	keeper.OnChange(wake)
@@ -69,8 +76,9 @@ func NewRegistrar(webhooks *Webhooks, cluster *kube.Cluster, install serving.Ins
 // Run keeps the registration until ctx ends. It is for the leader.
 func (r *Registrar) Run(ctx context.Context) error {
 	go r.live.Run(ctx)
+	go r.opens.Run(ctx)
 	// Registering a part of the kinds first would cost writes on every restart.
-	if err := kube.Await(ctx, r.live.Synced(), r.webhooks.Workloads.Settled(), r.keeper.Loaded()); err != nil {
+	if err := kube.Await(ctx, r.live.Synced(), r.opens.Settled(), r.webhooks.Workloads.Settled(), r.keeper.Loaded()); err != nil {
 		return err
 	}
 	r.loop.Add(r.install.Name)
@@ -175,6 +183,9 @@ func (r *Registrar) configuration(endpoint serving.Endpoint) *v1.MutatingWebhook
 		guard := r.webhook("replicas", pathReplicas, endpoint, kinds, v1.Update)
 		guard.MatchConditions = []v1.MatchCondition{{Name: "may-be-autoscaled", Expression: "(" + carriesOurKeys + ") || (" + shrinksRollout + ")"}}
 		c.Webhooks = append(c.Webhooks, guard, r.scaleWebhook(endpoint, kinds))
+	}
+	if opens := r.opens.Get(kube.Key{Name: policy.Name(r.install.Name)}); opens != nil && *opens != "" {
+		c.Webhooks = append(c.Webhooks, r.partitionWebhook(endpoint, *opens))
 	}
 	return c
 }

@@ -4,6 +4,8 @@
 package deployment
 
 import (
+	"cmp"
+
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/pods/replicaset"
@@ -31,7 +33,7 @@ func (s *Set) Prepare() []task.Task {
 		return nil
 	}
 	for _, stage := range []func() []task.Task{
-		s.confirmTemplate, s.endMove, s.shareSize, s.removeStrays, s.takeUp, s.removeTwins, s.notePromoted, s.syncTemplate, s.carry,
+		s.confirmTemplate, s.endMove, s.shareSize, s.removeStrays, s.takeUp, s.removeTwins, s.NotePromoted, s.syncTemplate, s.carry,
 	} {
 		if tasks := s.Failed.Untried(stage()...); len(tasks) > 0 {
 			return tasks
@@ -98,6 +100,9 @@ func (s *Set) kubernetesCreates() bool {
 func (s *Set) list() []task.Task {
 	return s.Failed.Untried(task.New(task.ListReplicaSets{}, "caches have only the ReplicaSets that were taken up"))
 }
+
+// Rollback also knows the stable revisions that led to the present one.
+func (s *Set) Rollback() *progress.Rollback { return cmp.Or(s.ApprovedRollback(), s.Set.Rollback()) }
 
 // AssignRoles does nothing. With further labels in its pod template, a ReplicaSet would be another revision to Kubernetes.
 func (s *Set) AssignRoles(bool) []task.Task { return nil }

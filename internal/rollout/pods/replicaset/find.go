@@ -59,6 +59,11 @@ func (s *Set) Find(replicas int32) Found {
 	return found
 }
 
+// Take is the outcome for a pod template whose revision Kubernetes has made and numbered.
+func (s *Set) Take(next *model.ReplicaSet) Found {
+	return Found{Next: next, Tasks: s.Failed.Untried(s.annotate(next.Revision)...)}
+}
+
 // Stay is the outcome for a pod template that is not taken up.
 func (s *Set) Stay() Found {
 	found := Found{Next: s.Next, Stuck: true}

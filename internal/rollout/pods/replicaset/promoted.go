@@ -1,4 +1,4 @@
-package deployment
+package replicaset
 
 import (
 	"slices"
@@ -10,8 +10,8 @@ import (
 	"evenkeel.dev/evenkeel/internal/rollout/task"
 )
 
-// A return to an earlier stable revision skips the steps. A Rollout's own rollbackWindow cannot do that
-// job: it would also skip them for a revision that was stable once, and that a rollback has since left.
+// For a workload that is released in place, a return to an earlier stable revision skips the steps. A Rollout's own
+// rollbackWindow cannot do that job: it would also skip them for a revision that was stable once, and that a rollback has since left.
 
 const maxPromoted = 10
 
@@ -19,8 +19,8 @@ func (s *Set) promoted() []string {
 	return strings.FieldsFunc(s.Spec.Rollout.Annotations[inplace.KeyPromoted], func(r rune) bool { return r == ',' })
 }
 
-// notePromoted puts the stable revision at the end of the list. Those that a rollback has left are forgotten.
-func (s *Set) notePromoted() []task.Task {
+// NotePromoted puts the stable revision at the end of the list. Those that a rollback has left are forgotten.
+func (s *Set) NotePromoted() []task.Task {
 	hashes, recorded := s.promoted(), s.Spec.Recorded()
 	switch at := slices.Index(hashes, recorded.StableRS); {
 	case at >= 0 && at < len(hashes)-1:
@@ -34,11 +34,11 @@ func (s *Set) notePromoted() []task.Task {
 	return []task.Task{task.New(task.Annotate{Annotations: map[string]string{inplace.KeyPromoted: list}}, "a return to it takes no steps")}
 }
 
-// Rollback also knows the stable revisions that led to the present one.
-func (s *Set) Rollback() *progress.Rollback {
+// ApprovedRollback describes a return to one of the stable revisions that led to the present one, or returns nil if Next is none of them.
+func (s *Set) ApprovedRollback() *progress.Rollback {
 	hashes := s.promoted()
 	if target := slices.Index(hashes, s.Next.Hash); target >= 0 && target < slices.Index(hashes, s.Stable.Hash) {
 		return &progress.Rollback{Approved: true}
 	}
-	return s.Set.Rollback()
+	return nil
 }
