@@ -36,6 +36,9 @@ const (
 
 const mutatingPolicy = "MutatingAdmissionPolicy"
 
+// policyRefusal is the message with which a Policy refuses a write.
+const policyRefusal = "the test refuses this"
+
 // ServesMutatingPolicies reports whether a Policy can have a Patch on this version of Kubernetes.
 func (c *Cluster) ServesMutatingPolicies() bool {
 	kind := admissionv1.SchemeGroupVersion.WithKind(mutatingPolicy)
@@ -59,7 +62,7 @@ func (p Policy) kind() string {
 }
 
 func (p Policy) manifests() string {
-	effect, actions := `validations: [{expression: "false", message: the test refuses this}]`, "validationActions: [Deny]"
+	effect, actions := `validations: [{expression: "false", message: `+policyRefusal+`}]`, "validationActions: [Deny]"
 	if p.Patch != "" {
 		patch := fmt.Sprintf("%s ? [JSONPatch{op: 'add', path: '/immutable', value: true}] : [%s]", isProbe, p.Patch)
 		effect, actions = fmt.Sprintf("reinvocationPolicy: Never, mutations: [{patchType: JSONPatch, jsonPatch: {expression: %q}}]", patch), ""
