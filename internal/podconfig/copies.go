@@ -36,6 +36,9 @@ type Version struct {
 	ID string `json:"id"`
 }
 
+// IDOf returns the ID of what a ConfigMap holds.
+func IDOf(configMap *corev1.ConfigMap) string { return ShortSum([]any{configMap.Data, configMap.BinaryData}) }
+
 // Versions are sorted by their refs.
 type Versions []Version
 

@@ -58,7 +58,7 @@ func (r configReader) source(ctx context.Context, key configKey) (reading config
 	reading.resourceVersion, reading.Written = object.GetResourceVersion(), lastWritten(object)
 	switch o := object.(type) {
 	case *corev1.ConfigMap:
-		reading.ID = podconfig.ShortSum([]any{o.Data, o.BinaryData})
+		reading.ID = podconfig.IDOf(o)
 	case *corev1.Secret:
 		reading.ID, err = r.secretID(ctx, key.Ref, o)
 	}

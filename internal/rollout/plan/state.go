@@ -73,7 +73,7 @@ func (s state) decide(found replicaset.Found) state {
 		facts.Rollback = nil
 	}
 	facts.SameValues = match == found.Next && config.SameValues(s.world, s.spec, s.revisions.Stable)
-	facts.Freeze, facts.FrozenAt, facts.Group = s.spec.Freeze(s.world), ptr.Deref(found.Next.Record, model.Record{}).FrozenAt, s.group.Group
+	facts.Freeze, facts.FrozenAt, facts.Group = s.spec.Freeze(s.world), s.frozenAt(), s.group.Group
 	release := progress.Decide(facts)
 	if found.Collision {
 		release = release.WithCollision()
@@ -81,6 +81,17 @@ func (s state) decide(found replicaset.Found) state {
 	s = s.with(release)
 	s.replicas = s.load().Replicas()
 	return s
+}
+
+// frozenAt returns where the newest revision stood when it was frozen. The start of a release goes to status before it goes to
+// the record, so one that has neither that record nor pods is taken to stand at its start.
+func (s state) frozenAt() model.FrozenAt {
+	next := s.revisions.Next
+	at := ptr.Deref(next.Record, model.Record{}).FrozenAt
+	if !at.Frozen && next.Desired == 0 && s.replicas > 0 && !s.spec.Recorded().PromoteFull {
+		return model.FrozenAt{Frozen: true}
+	}
+	return at
 }
 
 // recover returns the state with what a lost status said.
