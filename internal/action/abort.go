@@ -43,7 +43,7 @@ func abort(r *release) (change, error) {
 	case r.Status.Abort && !r.Status.PromoteFull:
 		return change{message: r.revision() + " is aborted already"}, nil
 	case !r.updating():
-		return change{}, refuse("%s; to leave %s, use undo", nothingUnderWay, r.revision())
+		return change{}, idle("%s; to leave %s, use undo", nothingUnderWay, r.revision())
 	}
 	return c, nil
 }

@@ -8,6 +8,7 @@ package action
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -22,6 +23,8 @@ type Target struct {
 	// Kind is Rollout, Deployment, or empty for either. Terminate and Retry also take AnalysisRun and Experiment.
 	Kind, Namespace, Name string
 	Seen                  Seen
+	// Group is set if it was chosen as a member of that group, and not by its name.
+	Group string
 }
 
 // Result is what a command did.
@@ -39,14 +42,33 @@ type Refusal struct {
 	Reason string
 	// Outdated is true if the release has changed since the command's user saw it.
 	Outdated bool
+	// Idle is true if nothing is wrong, and the release only has nothing for the command to do.
+	Idle bool
 }
 
 func (r *Refusal) Error() string { return r.Reason }
 
 func refuse(format string, args ...any) error { return &Refusal{Reason: fmt.Sprintf(format, args...)} }
 
+func idle(format string, args ...any) error {
+	return &Refusal{Reason: fmt.Sprintf(format, args...), Idle: true}
+}
+
+func isRefusal(err error) bool {
+	_, is := errors.AsType[*Refusal](err)
+	return is
+}
+
+func isIdle(err error) bool {
+	refusal, is := errors.AsType[*Refusal](err)
+	return is && refusal.Idle
+}
+
 // Sender sends commands with its cluster's credentials.
 type Sender struct {
+	// Via names the program in the record of an override, such as "the dashboard". It is empty for the command line.
+	Via string
+
 	client client.Client
 	// patience is how long to wait for a status that is behind its spec.
 	patience time.Duration

@@ -161,7 +161,7 @@ func TestUndoGoesByRevisionNumber(t *testing.T) {
 	} {
 		r := releaseOf(t, "{spec: {template: {spec: {containers: [{name: app, image: "+c.image+"}]}}}, status: {currentPodHash: d}}")
 		r.newTemplate, r.source.object = c.image != "d", &unstructured.Unstructured{}
-		change, err := undo(r, sets, c.number)
+		change, err := undo(r, revisionsIn(sets, v1alpha1.Metadata{}), numbered(c.number), freezeRules{})
 		if err != nil {
 			change.message = err.Error()
 		}

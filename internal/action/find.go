@@ -15,7 +15,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/annotation"
 )
 
-const kindDeployment = "Deployment"
+const kindDeployment, kindStatefulSet = "Deployment", "StatefulSet"
 
 // find returns the Rollout that a target is, or that releases it.
 func (s *Sender) find(ctx context.Context, t Target) (*unstructured.Unstructured, error) {

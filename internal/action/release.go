@@ -33,6 +33,8 @@ type release struct {
 	behind bool
 	// newTemplate is true if the pod template is not, or may not be, that of the revision in the status.
 	newTemplate bool
+	// newValues is true if that is only because its configuration has just changed.
+	newValues bool
 }
 
 // templateSource is the object that has a Rollout's pod template: the Rollout, or what its workloadRef names.
@@ -95,11 +97,7 @@ func (s *Sender) read(ctx context.Context, t Target) (*release, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := object.MarshalJSON()
-	if err != nil {
-		return nil, err
-	}
-	ro, err := model.DecodeRollout(data)
+	ro, err := decodeRollout(object)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +108,18 @@ func (s *Sender) read(ctx context.Context, t Target) (*release, error) {
 	}
 	r.behind, r.position = !view.CaughtUp(ro, workloadGeneration), view.PositionOf(ro, r.source.digest)
 	r.number, r.newTemplate = s.identify(ctx, r)
+	if view.Settling(ro) && !r.newTemplate {
+		r.newTemplate, r.newValues = true, true
+	}
 	return r, nil
+}
+
+func decodeRollout(object *unstructured.Unstructured) (*model.Rollout, error) {
+	data, err := object.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return model.DecodeRollout(data)
 }
 
 func (s *Sender) readTemplate(ctx context.Context, ro *model.Rollout, object *unstructured.Unstructured) templateSource {
@@ -147,13 +156,13 @@ func (s *Sender) identify(ctx context.Context, r *release) (number int64, newTem
 	}
 	// A Rollout that was created again gets its revision annotation back only once it is valid.
 	same := template != nil && r.HashesTo(template, hash)
-	if same && r.position.Revision > 0 {
+	if same && !template.Marked && r.position.Revision > 0 {
 		return r.position.Revision, false
 	}
 	if template != nil {
 		if sets, err := s.replicaSets(ctx, r, client.MatchingLabels{v1alpha1.LabelPodTemplateHash: hash}); err == nil && len(sets) > 0 {
 			current := model.NewReplicaSet(&sets[0])
-			return current.Revision, !r.RunsOn(template, current)
+			return current.Revision, view.Replaces(r.Rollout, template, current)
 		}
 	}
 	return r.position.Revision, !same && (r.behind || r.blocked())

@@ -45,7 +45,7 @@ func (seen Seen) checkRelease(r *release) error {
 		return otherRevision(r.number, *n)
 	}
 	then, now := seen.Position, r.position
-	if then == nil || then.Hash == now.Hash || (then.Template != "" && then.Template == now.Template) {
+	if then == nil || then.Hash == now.Hash || (then.Template != "" && then.Template == now.Template && !then.Settled) {
 		return nil
 	}
 	return compare(*then, now, sameTemplate)

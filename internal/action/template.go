@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -32,8 +33,31 @@ func (s *Sender) SetImage(ctx context.Context, t Target, images map[string]strin
 		if len(patch) == 0 {
 			return change{message: "has that image already"}, err
 		}
-		return change{template: patch, message: r.noting("set " + strings.Join(changes, ", "))}, nil
+		message := "set " + strings.Join(changes, ", ")
+		if r.valuesSetAside() {
+			message += "; this also releases the configuration that an undo had set aside"
+		}
+		return change{template: patch, message: r.noting(s.notingFreezeOfImages(ctx, r, images, message))}, nil
 	}})
+}
+
+// notingFreezeOfImages tells of a freeze, unless the new images are the stable revision's. A return to that is never held.
+func (s *Sender) notingFreezeOfImages(ctx context.Context, r *release, images map[string]string, message string) string {
+	rules := s.readFreeze(ctx, r)
+	if !rules.Holds() || !r.updating() {
+		return rules.noting(message)
+	}
+	all, _ := s.revisions(ctx, r) // Without them, the freeze is told of.
+	for _, rev := range all {
+		pod := &rev.template.Spec
+		differs := func(c corev1.Container) bool {
+			return c.Image != cmp.Or(images[c.Name], images[AllContainers], c.Image)
+		}
+		if rev.Hash == r.Status.StableRS && !slices.ContainsFunc(slices.Concat(pod.InitContainers, pod.Containers), differs) {
+			return message + "; unless that is a return to the stable revision, it will be held, because " + rules.describe()
+		}
+	}
+	return rules.noting(message)
 }
 
 func notInImage(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }

@@ -16,90 +16,157 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/podconfig"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
 )
 
-// Undo puts the pod template of an earlier revision back. Zero stands for the previous one.
+// Undo puts the pod template of an earlier revision back, with its configuration. Zero stands for the previous one.
 func (s *Sender) Undo(ctx context.Context, t Target, number int64) (Result, error) {
+	return s.sendUndo(ctx, t, numbered(number))
+}
+
+// chooser picks the revision that an undo returns to. Its remark continues the message.
+type chooser func(r *release, all []pastRevision) (chosen pastRevision, remark string, err error)
+
+// pastRevision is a revision that can be returned to.
+type pastRevision struct {
+	*model.ReplicaSet
+	// template is what to write to the workload for that.
+	template *corev1.PodTemplateSpec
+}
+
+func (s *Sender) sendUndo(ctx context.Context, t Target, choose chooser) (Result, error) {
 	return s.send(ctx, t, command{needs: sameTemplate, readsStatus: true, decide: func(r *release) (change, error) {
-		sets, err := s.replicaSets(ctx, r, client.HasLabels{v1alpha1.LabelPodTemplateHash})
-		if err = cmp.Or(r.source.err, err); err != nil {
+		all, err := s.revisions(ctx, r)
+		if err != nil {
 			return change{}, err
 		}
-		return undo(r, sets, number)
+		return undo(r, all, choose, s.readFreeze(ctx, r))
 	}})
 }
 
-func undo(r *release, sets []appsv1.ReplicaSet, number int64) (change, error) {
-	if r.behind && number == 0 {
-		return change{}, refuse("the controller has not taken up the latest change, so the previous revision is unknown; " +
-			"name one with --to-revision")
+// revisions returns those that have a number, highest first. Age does not count, since a rollback gives an old revision a new number.
+func (s *Sender) revisions(ctx context.Context, r *release) ([]pastRevision, error) {
+	sets, err := s.replicaSets(ctx, r, client.HasLabels{v1alpha1.LabelPodTemplateHash})
+	if err = cmp.Or(r.source.err, err); err != nil {
+		return nil, err
 	}
-	// The template of an invalid Rollout may have no ReplicaSet. Then the previous revision is the highest, not the second highest.
-	present := func(rs *model.ReplicaSet) bool {
-		if r.newTemplate {
-			return r.RunsOn(r.source.digest, rs)
+	return revisionsIn(sets, r.templateMetadata()), nil
+}
+
+func revisionsIn(sets []appsv1.ReplicaSet, present v1alpha1.Metadata) (all []pastRevision) {
+	for i := range sets {
+		if rs := model.NewReplicaSet(&sets[i]); rs.Revision > 0 {
+			all = append(all, pastRevision{rs, original(&sets[i], present)})
 		}
-		return rs.Hash == r.Status.CurrentPodHash
 	}
-	chosen, err := choose(sets, number, present)
-	if err != nil {
-		return change{}, err
-	}
-	digest := model.NewReplicaSet(chosen)
-	if present(digest) {
-		return change{message: fmt.Sprintf("is at revision %d already", digest.Revision)}, nil
-	}
-	metadata := func(field string) map[string]string {
+	slices.SortStableFunc(all, highestFirst)
+	return all
+}
+
+func highestFirst(a, b pastRevision) int { return cmp.Compare(b.Revision, a.Revision) }
+
+func (r *release) templateMetadata() v1alpha1.Metadata {
+	read := func(field string) map[string]string {
 		// The server has checked the field's type.
 		values, _, _ := unstructured.NestedStringMap(r.source.object.Object, slices.Concat(r.source.path, []string{"metadata", field})...)
 		return values
 	}
-	template := original(chosen, v1alpha1.Metadata{Labels: metadata("labels"), Annotations: metadata("annotations")})
-	var images []string
-	for _, c := range template.Spec.Containers {
-		images = append(images, c.Image)
-	}
-	message := fmt.Sprintf("going back to revision %d (%s)", digest.Revision, strings.Join(images, ", "))
-	for i := range sets {
-		if stable := model.NewReplicaSet(&sets[i]); number == 0 && stable.Hash == r.Status.StableRS && stable.Revision < digest.Revision {
-			message += fmt.Sprintf(", which was never promoted; for the stable one, pass --to-revision %d", stable.Revision)
-		}
-	}
-	return change{template: []operation{{"add", pointer(r.source.path...), template}}, message: r.noting(message)}, nil
+	return v1alpha1.Metadata{Labels: read("labels"), Annotations: read("annotations")}
 }
 
-// choose returns the revision with this number, or for zero the highest other than the present one.
-// Age does not count, since a rollback gives an old ReplicaSet a new number.
-func choose(sets []appsv1.ReplicaSet, number int64, present func(*model.ReplicaSet) bool) (*appsv1.ReplicaSet, error) {
-	byNumber, previous := map[int64]*appsv1.ReplicaSet{}, int64(0)
-	for i := range sets {
-		rs := model.NewReplicaSet(&sets[i])
-		if rs.Revision > 0 {
-			byNumber[rs.Revision] = &sets[i]
+// isAt reports whether a revision is the one that the workload asks for now. The template of an invalid Rollout may have none.
+func (r *release) isAt(rev pastRevision) bool {
+	if r.newTemplate {
+		return r.asksFor(rev.ReplicaSet)
+	}
+	return rev.Hash == r.Status.CurrentPodHash
+}
+
+func undo(r *release, all []pastRevision, choose chooser, rules freezeRules) (change, error) {
+	chosen, remark, err := choose(r, all)
+	if err != nil {
+		return change{}, err
+	}
+	if r.isAt(chosen) {
+		return change{message: fmt.Sprintf("is at revision %d already", chosen.Revision)}, nil
+	}
+	values, err := r.undoneValues(withHash(all, r.Status.CurrentPodHash).ReplicaSet, chosen.ReplicaSet)
+	if err != nil {
+		return change{}, err
+	}
+	var images []string
+	for _, c := range chosen.template.Spec.Containers {
+		images = append(images, c.Image)
+	}
+	message := fmt.Sprintf("going back to revision %d (%s)%s%s", chosen.Revision, strings.Join(images, ", "), remark, values)
+	if chosen.Hash != r.Status.StableRS {
+		message = rules.noting(message)
+	}
+	return change{template: []operation{{"add", pointer(r.source.path...), chosen.template}}, message: r.noting(message)}, nil
+}
+
+// withHash returns a revision, or one that is model.Absent.
+func withHash(all []pastRevision, hash string) pastRevision {
+	if at := slices.IndexFunc(all, func(rev pastRevision) bool { return rev.Hash == hash }); at >= 0 {
+		return all[at]
+	}
+	return pastRevision{ReplicaSet: model.Absent}
+}
+
+const noEarlierRevision = "it has no earlier revision to go back to"
+
+// numbered chooses the revision with this number, or for zero the highest other than the present one.
+func numbered(number int64) chooser {
+	return func(r *release, all []pastRevision) (pastRevision, string, error) {
+		previous := slices.IndexFunc(all, func(rev pastRevision) bool { return !r.isAt(rev) })
+		switch at := slices.IndexFunc(all, func(rev pastRevision) bool { return rev.Revision == number }); {
+		case at >= 0:
+			return all[at], "", nil
+		case r.behind && number == 0:
+			return pastRevision{}, "", refuse("the controller has not taken up the latest change, so the previous revision is unknown; " +
+				"name one with --to-revision")
+		case previous < 0:
+			return pastRevision{}, "", idle(noEarlierRevision)
+		case number != 0:
+			var choices []string
+			for _, rev := range slices.Backward(all) {
+				choices = append(choices, strconv.FormatInt(rev.Revision, 10))
+			}
+			return pastRevision{}, "", refuse("it has no revision %d; use one of: %s", number, strings.Join(choices, ", "))
 		}
-		if !present(rs) {
-			previous = max(previous, rs.Revision)
+		if stable := withHash(all, r.Status.StableRS); stable.template != nil && stable.Revision < all[previous].Revision {
+			return all[previous], fmt.Sprintf(", which was never promoted; for the stable one, pass --to-revision %d", stable.Revision), nil
+		}
+		return all[previous], "", nil
+	}
+}
+
+// lastStable chooses the stable revision, or at rest the one that was stable before it.
+func lastStable(r *release, all []pastRevision) (pastRevision, string, error) {
+	if !r.atRest() {
+		if stable := withHash(all, r.Status.StableRS); stable.template != nil {
+			return stable, "", nil
+		}
+		return pastRevision{}, "", refuse("its stable revision is gone; undo it by name, with --to-revision")
+	}
+	for _, rev := range all {
+		if !r.isAt(rev) && (rev.Record == nil || !rev.Record.Unproven) {
+			return rev, "", nil
 		}
 	}
-	if chosen := byNumber[cmp.Or(number, previous)]; chosen != nil {
-		return chosen, nil
+	if r.number > 1 {
+		return pastRevision{}, "", refuse("the revision that was stable before is gone; apply its pod template again")
 	}
-	if previous == 0 {
-		return nil, refuse("it has no earlier revision to go back to")
-	}
-	var choices []string
-	for _, n := range slices.Sorted(maps.Keys(byNumber)) {
-		choices = append(choices, strconv.FormatInt(n, 10))
-	}
-	return nil, refuse("it has no revision %d; use one of: %s", number, strings.Join(choices, ", "))
+	return pastRevision{}, "", idle(noEarlierRevision)
 }
 
 // original returns a ReplicaSet's template without what the controller added to it, and with the values that its role overrode.
 // Evenkeel's annotations are settings and not part of a revision, so they stay as they are at present.
+// It names the user's own ConfigMaps and Secrets, and keeps the record of its copies, which asks the controller for their values.
 func original(rs *appsv1.ReplicaSet, present v1alpha1.Metadata) *corev1.PodTemplateSpec {
-	template := rs.Spec.Template.DeepCopy()
+	template := podconfig.Original(&rs.Spec.Template).DeepCopy()
 	delete(template.Labels, v1alpha1.LabelPodTemplateHash)
 	delete(template.Labels, model.NewReplicaSet(rs).HashLabel())
 	record := revision.ParseRole(rs.Annotations)
@@ -112,6 +179,9 @@ func original(rs *appsv1.ReplicaSet, present v1alpha1.Metadata) *corev1.PodTempl
 	template.Annotations = restore(template.Annotations, own.Annotations, role.Annotations)
 	settings := []map[string]string{annotation.Ours(template.Annotations), annotation.Ours(present.Annotations)}
 	template.Annotations = restore(template.Annotations, present.Annotations, settings...)
+	if copies, found := rs.Spec.Template.Annotations[podconfig.KeyCopies]; found {
+		template.Annotations[podconfig.KeyCopies] = copies
+	}
 	if revision.Avoided(template.Spec.Affinity) != "" {
 		template.Spec.Affinity = revision.WithAntiAffinity(template.Spec.Affinity, nil, "", "")
 	}

@@ -64,19 +64,44 @@ type selection struct {
 	*connection
 	everywhere bool
 	labels     string
+	group      string
 }
+
+// bindGroup is for the commands that take a whole group.
+func (s *selection) bindGroup(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&s.group, "group", "", "choose the members of this release group, in place of names")
+	// Registering fails only for a flag that is missing or has a function.
+	_ = cmd.RegisterFlagCompletionFunc("group", s.completeGroup)
+}
+
+// parseGroup checks that a group is all that is chosen. Letter case does not count, as in the annotation.
+func (s *selection) parseGroup(cmd *cobra.Command, refs []reference) error {
+	switch s.group = strings.ToLower(strings.TrimSpace(s.group)); {
+	case len(refs) > 0 || cmd.Flags().Changed("selector"):
+		return misusef("give only one of names, --selector and --group")
+	case s.everywhere:
+		return misusef("a group belongs to one namespace; use -n in place of -A")
+	case s.group == "" || len(validation.IsValidLabelValue(s.group)) > 0:
+		return misusef("--group %.80q is not the name of a group; write it like checkout", s.group)
+	}
+	return nil
+}
+
+const nothingChosen = "name a Rollout, a Deployment or a StatefulSet, or choose some with --selector"
 
 func (s *selection) bind(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&s.everywhere, "all-namespaces", "A", false, "look in every namespace")
 	cmd.Flags().StringVarP(&s.labels, "selector", "l", "", "choose by label, such as app=web")
 }
 
-// parse checks that names and labels are not mixed. The selector is nil without --selector.
+// parse checks that names, labels and a group are not mixed. The selector is nil without --selector.
 func (s *selection) parse(cmd *cobra.Command, args []string) ([]reference, labels.Selector, error) {
 	refs, err := parseReferences(args)
 	switch {
 	case err != nil:
 		return nil, nil, err
+	case cmd.Flags().Changed("group"):
+		return nil, nil, s.parseGroup(cmd, refs)
 	case len(refs) > 0 && s.everywhere:
 		return nil, nil, misusef("a name belongs to one namespace; use -n in place of -A")
 	case !cmd.Flags().Changed("selector"):
@@ -113,4 +138,14 @@ func (s *selection) complete(onlyReleases bool) cobra.CompletionFunc {
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp
 	}
+}
+
+func (s *selection) completeGroup(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Second)
+	defer cancel()
+	sc, err := s.open(ctx)
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return sc.Groups(sc.namespace), cobra.ShellCompDirectiveNoFileComp
 }

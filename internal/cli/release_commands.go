@@ -13,25 +13,28 @@ import (
 )
 
 func newPromote(connection *connection) *cobra.Command {
-	var full bool
-	cmd := newReleaseCommand(connection, "promote NAME...", "End a release's pause, or skip the step that it is at",
-		func(args []string) (sendFunc, []string, error) {
-			if full {
-				return (*action.Sender).PromoteFull, args, nil
-			}
-			return (*action.Sender).Promote, args, nil
-		})
-	cmd.Flags().BoolVar(&full, "full", false, "skip all remaining steps, pauses and analysis")
+	var how action.Promotion
+	cmd := newGroupCommand(connection, "promote NAME...", "End a release's pause, or skip the step that it is at",
+		sending(func(s *action.Sender, ctx context.Context, t action.Target) (action.Result, error) {
+			return s.PromoteWith(ctx, t, how)
+		}))
+	cmd.Long = cmd.Short + `.
+
+With --group or --override-freeze it ends pauses, but skips no step unless --full is given too.
+A member of a group still waits for the others, even after --full.`
+	cmd.Flags().BoolVar(&how.Full, "full", false, "skip all remaining steps, pauses and analysis")
+	cmd.Flags().BoolVar(&how.OverrideFreeze, "override-freeze", false,
+		"let this release go on through any freeze or closed window; your user name is recorded")
 	return cmd
 }
 
 func newAbort(connection *connection) *cobra.Command {
-	return newReleaseCommand(connection, "abort NAME...", "Send a release's traffic back to the stable revision",
+	return newGroupCommand(connection, "abort NAME...", "Send a release's traffic back to the stable revision",
 		sending((*action.Sender).Abort))
 }
 
 func newRetry(connection *connection) *cobra.Command {
-	return newReleaseCommand(connection, "retry (NAME | experiment/NAME)...", "Start an aborted release, or an Experiment, again",
+	return newGroupCommand(connection, "retry (NAME | experiment/NAME)...", "Start an aborted release, or an Experiment, again",
 		sending((*action.Sender).Retry))
 }
 
@@ -46,7 +49,7 @@ A run that has not failed by then usually counts as passed, and its release goes
 
 func newPause(connection *connection) *cobra.Command {
 	var off bool
-	cmd := newReleaseCommand(connection, "pause NAME...", "Hold a release where it stands",
+	cmd := newGroupCommand(connection, "pause NAME...", "Hold a release where it stands",
 		func(args []string) (sendFunc, []string, error) {
 			if off {
 				return (*action.Sender).Resume, args, nil
@@ -59,7 +62,7 @@ func newPause(connection *connection) *cobra.Command {
 
 func newRestart(connection *connection) *cobra.Command {
 	var in time.Duration
-	cmd := newReleaseCommand(connection, "restart NAME...", "Replace the pods, with no new revision and no steps",
+	cmd := newGroupCommand(connection, "restart NAME...", "Replace the pods, with no new revision and no steps",
 		func(args []string) (sendFunc, []string, error) {
 			if in < 0 {
 				return nil, nil, misusef("--in -%s: a restart cannot be in the past", view.Brief(in))
@@ -74,17 +77,29 @@ func newRestart(connection *connection) *cobra.Command {
 
 func newUndo(connection *connection) *cobra.Command {
 	var revision int64
-	cmd := newReleaseCommand(connection, "undo NAME...", "Release an earlier revision's pod template again",
-		func(args []string) (sendFunc, []string, error) {
-			if revision < 0 {
-				return nil, nil, misusef("--to-revision %d: revisions count from 1", revision)
-			}
-			return func(s *action.Sender, ctx context.Context, t action.Target) (action.Result, error) {
-				return s.Undo(ctx, t, revision)
-			}, args, nil
-		})
+	undo := &releaseCommand{selection: selection{connection: connection}, forGroup: undoGroup}
+	undo.prepare = func(args []string) (sendFunc, []string, error) {
+		switch {
+		case revision < 0:
+			return nil, nil, misusef("--to-revision %d: revisions count from 1", revision)
+		case revision > 0 && undo.group != "":
+			return nil, nil, misusef("each member numbers its own revisions; give --to-revision with a name, and not with --group")
+		}
+		return func(s *action.Sender, ctx context.Context, t action.Target) (action.Result, error) {
+			return s.Undo(ctx, t, revision)
+		}, args, nil
+	}
+	cmd := undo.command("undo NAME...", "Release an earlier revision's pod template and configuration again")
+	undo.bindGroup(cmd)
 	cmd.Flags().Int64Var(&revision, "to-revision", 0, "revision to go back to (default: the one before the newest)")
 	return cmd
+}
+
+func undoGroup(ctx context.Context, sender *action.Sender, members []action.Target) (sendFunc, error) {
+	plan, err := sender.PlanUndo(ctx, members)
+	return func(s *action.Sender, ctx context.Context, t action.Target) (action.Result, error) {
+		return s.UndoMember(ctx, t, plan)
+	}, err
 }
 
 func newSet(connection *connection) *cobra.Command {

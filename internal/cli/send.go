@@ -21,6 +21,8 @@ type releaseCommand struct {
 	seen   seenFlags
 	// prepare checks the command's own flags and arguments, and returns the arguments that name workloads.
 	prepare func(args []string) (sendFunc, []string, error)
+	// forGroup, if set, decides for all members of a group at once, and returns what to send to each.
+	forGroup func(context.Context, *action.Sender, []action.Target) (sendFunc, error)
 }
 
 // outcome is what became of a command for one workload.
@@ -37,6 +39,18 @@ type outcome struct {
 
 func newReleaseCommand(connection *connection, use, short string, prepare func([]string) (sendFunc, []string, error)) *cobra.Command {
 	s := &releaseCommand{selection: selection{connection: connection}, prepare: prepare}
+	return s.command(use, short)
+}
+
+// newGroupCommand is newReleaseCommand for one that also takes --group.
+func newGroupCommand(connection *connection, use, short string, prepare func([]string) (sendFunc, []string, error)) *cobra.Command {
+	s := &releaseCommand{selection: selection{connection: connection}, prepare: prepare}
+	cmd := s.command(use, short)
+	s.bindGroup(cmd)
+	return cmd
+}
+
+func (s *releaseCommand) command(use, short string) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, ValidArgsFunction: s.complete(true), RunE: talking(s.run)}
 	s.bind(cmd)
 	s.output.bind(cmd)
@@ -55,6 +69,9 @@ func (s *releaseCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	sender, targets, err := s.targets(cmd, args)
+	if err == nil && s.group != "" && s.forGroup != nil {
+		send, err = s.forGroup(cmd.Context(), sender, targets)
+	}
 	if err != nil {
 		return err
 	}
@@ -73,7 +90,8 @@ func (s *releaseCommand) run(cmd *cobra.Command, args []string) error {
 		switch {
 		case err == nil:
 			o.Message = result.Message
-		case refused && !o.Outdated && s.labels != "": // A label takes in workloads in every state.
+		// A label takes in workloads in every state. In a group, a member that cannot follow the others is a failure.
+		case refused && !o.Outdated && s.labels != "", refused && refusal.Idle && s.group != "":
 			o.Message, skipped = "skipped, as "+err.Error(), skipped+1
 		case missing(err, target):
 			o.Error = notFound(cmd, ref, target.Namespace).Error()
@@ -107,8 +125,8 @@ func (s *releaseCommand) targets(cmd *cobra.Command, args []string) (*action.Sen
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(refs) == 0 && selector == nil {
-		return nil, nil, misusef("name a Rollout or a Deployment, or choose some with --selector")
+	if len(refs) == 0 && selector == nil && s.group == "" {
+		return nil, nil, misusef(nothingChosen)
 	}
 	seen, err := s.seen.parse(cmd, len(refs) == 1)
 	if err != nil {
@@ -121,6 +139,9 @@ func (s *releaseCommand) targets(cmd *cobra.Command, args []string) (*action.Sen
 	sender, targets := action.New(cluster), []action.Target{}
 	for _, ref := range refs {
 		targets = append(targets, action.Target{Kind: ref.kind, Namespace: namespace, Name: ref.name, Seen: seen})
+	}
+	if s.group != "" {
+		targets, err = sender.Members(cmd.Context(), namespace, s.group)
 	}
 	if selector != nil {
 		if targets, err = sender.Select(cmd.Context(), cluster.Namespace, selector); err == nil && len(targets) == 0 {

@@ -23,11 +23,13 @@ func newStatus(connection *connection) *cobra.Command {
 		Use:   "status [NAME | KIND/NAME]",
 		Short: "Show the autoscaled and released workloads, or one of them in full",
 		Example: `  evenkeel status -A
+  evenkeel status --group checkout
   evenkeel status deployment/web --watch`,
 		ValidArgsFunction: c.complete(false),
 		RunE:              talking(c.run),
 	}
 	c.bind(cmd)
+	c.bindGroup(cmd)
 	c.output.bind(cmd)
 	cmd.Flags().BoolVarP(&c.watch, "watch", "w", false, "keep showing changes until interrupted")
 	return cmd
@@ -60,7 +62,13 @@ func (c *statusCommand) table(cmd *cobra.Command, sc *workloads, selector labels
 	for _, gap := range sc.Gaps() {
 		remark(cmd, "warning: %s", gap)
 	}
-	if c.output == asText && !c.watch && len(sc.matching(selector)) == 0 {
+	chosen := func() ([]view.Summary, error) {
+		if c.group != "" {
+			return sc.members(c.group)
+		}
+		return sc.matching(selector), nil
+	}
+	if c.output == asText && !c.watch && c.group == "" && len(sc.matching(selector)) == 0 {
 		switch {
 		case selector != nil:
 			remark(cmd, "No autoscaled or released workload in %s has the labels %s.", sc.where(), selector)
@@ -72,7 +80,10 @@ func (c *statusCommand) table(cmd *cobra.Command, sc *workloads, selector labels
 		}
 		return nil
 	}
-	rows := func() (items[view.Summary], error) { return listOf(sc.matching(selector)), nil }
+	rows := func() (items[view.Summary], error) {
+		all, err := chosen()
+		return listOf(all), err
+	}
 	return present(cmd, c, sc, report[items[view.Summary]]{
 		get:          rows,
 		layout:       func(p *page, all items[view.Summary]) { layoutTable(p, all.Items, sc.everywhere) },

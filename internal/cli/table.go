@@ -11,7 +11,7 @@ import (
 
 func layoutTable(p *page, all []view.Summary, withNamespace bool) {
 	header := []cell{}
-	for _, title := range []string{"NAMESPACE", "WORKLOAD", "STATE", "READY", "BOUNDS", "LOAD", "RELEASE", "NOTE"} {
+	for _, title := range []string{"NAMESPACE", "WORKLOAD", "STATE", "READY", "BOUNDS", "LOAD", "RELEASE", "GROUP", "NOTE"} {
 		header = append(header, bold.of("%s", title))
 	}
 	rows := [][]cell{header}
@@ -22,10 +22,14 @@ func layoutTable(p *page, all []view.Summary, withNamespace bool) {
 		}
 		rows = append(rows, []cell{
 			plain.of("%s", s.Namespace), plain.of("%s", s.Ref()), stateCell(s.State), plain.of("%d/%d", s.Ready, s.Desired),
-			boundsCell(s.Autoscaling), loadCell(s.Autoscaling), releaseCell(s.Release), note,
+			boundsCell(s.Autoscaling), loadCell(s.Autoscaling), releaseCell(s.Release), groupCell(s.Release), note,
 		})
 	}
+	grouped := slices.ContainsFunc(all, func(s view.Summary) bool { return s.Release != nil && s.Release.Group != nil })
 	for i := range rows {
+		if at := len(header) - 2; !grouped {
+			rows[i] = slices.Delete(rows[i], at, at+1)
+		}
 		if !withNamespace {
 			rows[i] = rows[i][1:]
 		}
@@ -70,6 +74,13 @@ func loadCell(a *view.Autoscaling) cell {
 
 func metricText(m view.Metric) string {
 	return fmt.Sprintf("%s %s/%s", m.Name, cmp.Or(m.CurrentAmount, "?"), m.TargetAmount)
+}
+
+func groupCell(r *view.Release) cell {
+	if r == nil || r.Group == nil {
+		return faint.of("-")
+	}
+	return plain.of("%s", r.Group.Name)
 }
 
 func releaseCell(r *view.Release) cell {

@@ -44,11 +44,42 @@ func layoutTree(p *page, d *view.Detail) {
 		names := map[view.Strategy]string{view.Canary: "canary", view.BlueGreen: "blue-green"}
 		facts = append(facts, []cell{bold.of("Strategy"), plain.of("%s", names[r.Strategy])})
 	}
-	p.table("", facts)
+	p.table("", append(facts, releaseFacts(d)...))
 	layoutSteps(p, d)
 	p.line()
 	p.table("", flatten(revisionNodes(d), "", true))
 	layoutGaps(p, d)
+}
+
+// releaseFacts are the rows for a release's configuration, group and freeze.
+func releaseFacts(d *view.Detail) (rows [][]cell) {
+	r := d.Release
+	if r == nil {
+		return nil
+	}
+	add := func(name string, value cell) { rows = append(rows, []cell{bold.of("%s", name), value}) }
+	switch c := r.Config; {
+	case c == nil:
+	case c.Undone != "":
+		add("Config", yellow.of("%s", c.Undone))
+	case len(c.Changed) > 0:
+		add("Config", plain.of("revision %d changes %s", r.Revision, strings.Join(c.Changed, ", ")))
+	case len(c.Tracked) > 0:
+		add("Config", plain.of("on copies of %s", strings.Join(c.Tracked, ", ")))
+	}
+	if g := r.Group; g != nil {
+		var others []string
+		for _, m := range d.Members {
+			if m.ID != d.ID {
+				others = append(others, m.Name)
+			}
+		}
+		add("Group", plain.of("%s", strings.TrimSuffix(g.Name+", with "+strings.Join(others, ", "), ", with ")))
+	}
+	if r.Freeze != nil {
+		add("Freeze", yellow.of("%s", r.Freeze.Text))
+	}
+	return rows
 }
 
 func layoutGaps(p *page, d *view.Detail) {
@@ -86,6 +117,9 @@ func revisionNodes(d *view.Detail) (nodes []node) {
 	var old int
 	for _, r := range d.Revisions {
 		name, images := bold.of("revision %d", r.Revision), strings.Join(r.Images, ", ")
+		if len(r.Changes) > 0 {
+			images += ", other values of " + strings.Join(r.Changes, ", ")
+		}
 		if r.Revision == 0 {
 			name = bold.of("%s", r.Name)
 		}

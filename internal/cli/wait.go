@@ -34,7 +34,9 @@ newer one, if it cannot take its steps, or if the time runs out. A status left b
 earlier release never counts.
 
 With --until paused it is 0 once the release stands at a pause, with that step's pods
-and traffic in place, and 1 if the release ends without one.
+and traffic in place, and 1 if the release ends without one. A freeze is not a pause.
+
+With --group it waits for all members, and fails as soon as one does.
 
 On a Deployment or a StatefulSet with no release, it waits for Kubernetes' own update.`,
 		Example: `  kubectl apply -f web.yaml && evenkeel wait deployment/web --timeout 20m
@@ -44,6 +46,7 @@ On a Deployment or a StatefulSet with no release, it waits for Kubernetes' own u
 		RunE:              talking(c.run),
 	}
 	c.bind(cmd)
+	c.bindGroup(cmd)
 	c.output.bind(cmd)
 	cmd.Flags().DurationVar(&c.timeout, "timeout", 0, "give up after this long, such as 20m (default: never)")
 	cmd.Flags().StringVar(&c.image, "image", "", "first wait until the pod template has this image")
@@ -60,6 +63,9 @@ func (c *waitCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	if c.image = strings.TrimSpace(c.image); c.image == "" && cmd.Flags().Changed("image") {
 		return misusef("--image is empty; write it like registry.example/web:1.3")
+	}
+	if c.image != "" && cmd.Flags().Changed("group") {
+		return misusef("the members of a group have their own images; give --image with a name, and not with --group")
 	}
 	sc, waits, err := c.begin(cmd, args)
 	if err != nil {
@@ -80,7 +86,13 @@ func (c *waitCommand) run(cmd *cobra.Command, args []string) error {
 				return true, fmt.Errorf("%s: %w", v.id, err)
 			}
 		}
-		return !slices.ContainsFunc(waits, func(v *releaseWait) bool { return !v.done }), nil
+		if slices.ContainsFunc(waits, func(v *releaseWait) bool { return !v.done }) {
+			return false, nil
+		}
+		if c.group != "" && c.until == untilPaused && !slices.ContainsFunc(waits, func(v *releaseWait) bool { return v.paused }) {
+			return true, fmt.Errorf("no member of group %s has a pause to wait for", c.group)
+		}
+		return true, nil
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		late := waits[slices.IndexFunc(waits, func(v *releaseWait) bool { return !v.done })]
@@ -98,8 +110,8 @@ func (c *waitCommand) begin(cmd *cobra.Command, args []string) (sc *workloads, w
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(refs) == 0 && selector == nil {
-		return nil, nil, misusef("name a Rollout or a Deployment, or choose some with --selector")
+	if len(refs) == 0 && selector == nil && c.group == "" {
+		return nil, nil, misusef(nothingChosen)
 	}
 	if sc, err = c.open(cmd.Context()); err != nil {
 		return nil, nil, err
@@ -107,13 +119,24 @@ func (c *waitCommand) begin(cmd *cobra.Command, args []string) (sc *workloads, w
 	if !sc.hasCRDs && selector != nil {
 		return nil, nil, errNoCRDs
 	}
-	add := func(id view.ID) { waits = append(waits, &releaseWait{id: id, image: c.image, until: c.until}) }
+	add := func(id view.ID) {
+		waits = append(waits, &releaseWait{id: id, image: c.image, until: c.until, member: c.group != ""})
+	}
 	for _, ref := range refs {
 		id, err := sc.resolve(cmd, ref)
 		if err != nil {
 			return nil, nil, err
 		}
 		add(sc.ReleaseOf(id))
+	}
+	if c.group != "" {
+		members, err := sc.members(c.group)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, row := range members {
+			add(row.ID)
+		}
 	}
 	if selector != nil {
 		for _, row := range sc.matching(selector) {

@@ -16,17 +16,28 @@ import (
 // grace is how long the controller gets to say what it makes of a change, or to take back what it said before.
 const grace = 6 * time.Second
 
+// configGrace is how long it gets to notice a change to a ConfigMap or a Secret, which no generation shows.
+const configGrace = time.Second
+
+// atEnd reports whether a release is in a state that may end a wait.
+func atEnd(r *view.Release, until goal) bool {
+	return r.Current && (r.Failure != "" || !r.Updating || until == untilPaused)
+}
+
 // releaseWait is the wait for one workload.
 type releaseWait struct {
 	id    view.ID
 	image string
 	until goal
+	// member is true if it is waited for with its whole group. It is then looked at for as long as any other is.
+	member bool
 	// revision is the one that is waited for, once that is known.
 	revision int64
 	// template takes its place for a workload with no release.
 	template string
 	last     view.Summary
-	done     bool
+	// paused is true if it is done because it stands at a pause.
+	done, paused bool
 	// state is how things have stood since stateAt, and said is the last state printed.
 	state, said string
 	stateAt     time.Duration
@@ -36,9 +47,14 @@ type releaseWait struct {
 
 // look prints what has changed, and returns an error if the release has failed.
 func (v *releaseWait) look(ctx context.Context, sc *workloads, out io.Writer, elapsed time.Duration) error {
-	if v.done {
+	if v.done && !v.member {
 		return nil
 	}
+	// A member that had nothing to release may have got a change a moment after the others, and one at a pause may be aborted.
+	if v.done && !v.paused {
+		v.revision = 0
+	}
+	v.done, v.paused = false, false
 	say := func(text string, momentary bool) error {
 		if text != v.state {
 			v.state, v.stateAt = text, elapsed
@@ -78,6 +94,9 @@ func (v *releaseWait) look(ctx context.Context, sc *workloads, out io.Writer, el
 	case summary.Release.MayPass && elapsed-v.gatedAt < grace:
 		v.last = summary
 		return say("waiting for "+summary.Release.Waiting, false)
+	case summary.Release.Config != nil && elapsed < configGrace && atEnd(summary.Release, v.until):
+		v.last, v.state = summary, "waiting for the controller to notice any change to its configuration"
+		return nil
 	default:
 		v.last, v.gatedAt = summary, elapsed
 		text, err = v.judge(summary.Release)
@@ -96,6 +115,10 @@ func noRelease(sc *workloads) error {
 }
 
 func (v *releaseWait) judge(r *view.Release) (string, error) {
+	// A Deployment's first pods are Kubernetes' own, and are then moved onto copies of their configuration.
+	if r.Config != nil && r.Config.Continues != 0 && r.Config.Continues == v.revision {
+		v.revision = r.Revision
+	}
 	switch {
 	case v.revision == 0 && v.image != "" && !slices.Contains(r.Images, v.image):
 		return "waiting for its pod template to get the image " + v.image, nil
@@ -111,6 +134,12 @@ func (v *releaseWait) judge(r *view.Release) (string, error) {
 	v.revision = r.Revision
 	text := fmt.Sprintf("revision %d", r.Revision)
 	switch {
+	case v.until == untilPaused && v.member && !r.Updating:
+		v.done = true
+		return text + " is promoted, and has no pause to wait for", nil
+	case v.until == untilPaused && v.member && r.Group != nil && len(r.Group.WaitsFor) > 0:
+		v.done = true
+		return text + " has no pause left, and is waiting for " + r.Waiting, nil
 	case v.until == untilPaused && !r.Updating:
 		return "", errors.New(text + " is promoted, so there is no pause to wait for")
 	case r.Phase == string(view.Healthy):
@@ -129,7 +158,7 @@ func (v *releaseWait) judge(r *view.Release) (string, error) {
 	case r.Standstill.Lacks != "":
 		return text + ", waiting for " + r.Standstill.Lacks, nil
 	}
-	v.done = true
+	v.done, v.paused = true, true
 	return text + ", and is paused", nil
 }
 

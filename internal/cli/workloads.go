@@ -53,6 +53,17 @@ func (s *workloads) matching(selector labels.Selector) []view.Summary {
 	})
 }
 
+// members returns the summaries of a group.
+func (s *workloads) members(group string) ([]view.Summary, error) {
+	if !s.hasCRDs {
+		return nil, errNoCRDs
+	}
+	if !s.SeesRollouts() {
+		return nil, fmt.Errorf("the members of group %s cannot be seen. %s Ask an administrator for that right", group, strings.Join(s.Gaps(), " "))
+	}
+	return s.Members(s.namespace, group)
+}
+
 // resolve finds the one workload that a reference means.
 func (s *workloads) resolve(cmd *cobra.Command, ref reference) (view.ID, error) {
 	found := s.Named(s.namespace, ref.name)

@@ -22,10 +22,10 @@ type Account struct {
 	Explain string
 }
 
-// NeedsPerson reports whether the release is in a pause of the controller's that no timer ends.
+// NeedsPerson reports whether the release is in a pause of the controller's that no timer ends, and that a person could end now.
 func NeedsPerson(world model.World) bool {
 	r := newReleasing(releaseFacts(world))
-	return r.pause() != nil && r.pauseEnds().IsZero()
+	return r.pause() != nil && r.pauseEnds().IsZero() && !r.held()
 }
 
 // AccountOfRelease says where a release stands. It asks the server for the images, and
@@ -59,7 +59,11 @@ func AccountOfRelease(ctx context.Context, cluster *kube.Cluster, world model.Wo
 	default:
 		s.say("Revision %s is the stable one", titled(next, Revision{}))
 	}
+	b.tellChanges(s)
 	b.tellFailures(s)
+	if r.Updating && !r.Aborted {
+		b.tellFreeze(s)
+	}
 	switch {
 	case r.Momentary: // What the controller is about to do will be over before anyone reads of it.
 		b.offerCommands(s, stable)
@@ -74,7 +78,7 @@ func releaseFacts(world model.World) *facts {
 	release := &object{Object: &workload.Object{UID: ro.UID}, rollout: ro, selector: ro.Selector.Text, created: ro.CreationTimestamp.Time}
 	f := &facts{
 		now: world.Now, readLater: true, id: NewID(kindRollout, ro.Namespace, ro.Name),
-		self: release, release: release, services: world.Services,
+		self: release, release: release, services: world.Services, namespace: &world.Namespace, peers: world.Peers,
 	}
 	if lends := world.Workload; lends != nil {
 		f.lender = &object{Object: &workload.Object{}, lends: lends, selector: lends.Selector.Text}

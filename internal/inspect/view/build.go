@@ -46,19 +46,24 @@ func build(f *facts) *built {
 	}
 	if b.releasing = newReleasing(f); b.releasing != nil {
 		b.Release = &b.releasing.Release
+		b.expireBy(b.releasing.rules.Next)
 	}
 	b.revise()
 	b.gating = newGating(f, b.Release)
 	b.Release = b.gating.amend(b.Release)
 	if b.scaling = newScaling(f, b.Desired, b.Release != nil); b.scaling != nil {
 		b.Autoscaling = &b.scaling.Autoscaling
-		if wake := b.scaling.plan.Wake; wake.After(f.now) && wake.Before(b.expires) {
-			b.expires = wake
-		}
+		b.expireBy(b.scaling.plan.Wake)
 	}
 	v := b.judge()
 	b.State, b.Problem, b.Headline = v.state, v.problem || v.state == Degraded, v.headline
 	return b
+}
+
+func (b *built) expireBy(t time.Time) {
+	if t.After(b.now) && t.Before(b.expires) {
+		b.expires = t
+	}
 }
 
 // judge takes the state from the job that is furthest from health, and the headline from a problem if there is one.
@@ -81,6 +86,9 @@ func (b *built) judge() verdict {
 	}
 	if all.headline == "" && b.releasing != nil {
 		all.headline = fmt.Sprintf("revision %d is stable", b.Release.Revision)
+	}
+	if r := b.Release; r != nil && r.Freeze != nil && !r.Updating && !all.problem {
+		all.headline += "; the next release will wait for " + b.releasing.awaitedThaw()
 	}
 	return all
 }
@@ -128,7 +136,7 @@ func (b *built) revise() {
 		case b.release == nil && i == 0:
 			r.Role = Current
 		case b.release != nil && b.owns(rs):
-			r.Role, r.Why = b.releasing.roleOf(rs), b.releasing.whySized(rs)
+			r.Role, r.Why, r.Changes = b.releasing.roleOf(rs), b.releasing.whySized(rs), b.releasing.changes(rs.ReplicaSet)
 		case b.release != nil && rs.Desired+rs.Pods == 0:
 			continue
 		case b.release != nil:
@@ -170,7 +178,7 @@ func imagesOf(containers []Container) (images []string) {
 }
 
 func (b *built) detail() *Detail {
-	d := &Detail{Summary: b.Summary, At: b.now, Containers: cmp.Or(b.lender, b.self).containers, Events: b.events}
+	d := &Detail{Summary: b.Summary, At: b.now, Containers: cmp.Or(b.lender, b.self).containers, Events: b.events, Members: b.members}
 	b.placePods()
 	d.Revisions = b.revisions
 	for _, r := range b.runs {

@@ -18,6 +18,8 @@ type Detail struct {
 	// Revisions are all that can be returned to, newest first.
 	Revisions []Revision `json:"revisions,omitempty"`
 	Steps     []Step     `json:"steps,omitempty"`
+	// Members are those of its group, itself among them, by name.
+	Members []Member `json:"members,omitempty"`
 	// Runs are the Rollout's AnalysisRuns and Experiments, newest first.
 	Runs      []Run      `json:"runs,omitempty"`
 	Schedules []Schedule `json:"schedules,omitempty"`
@@ -79,6 +81,8 @@ type Revision struct {
 	Hash    string    `json:"hash,omitempty"`
 	Images  []string  `json:"images,omitempty"`
 	Created time.Time `json:"created,omitzero"`
+	// Changes names the ConfigMaps and Secrets whose values differ from those of the stable revision.
+	Changes []string `json:"changes,omitempty"`
 	// Why is the planner's reason for its size, such as "it is the stable revision".
 	Why string `json:"why,omitempty"`
 	// GoesAt is when its pods are removed, if that is set.

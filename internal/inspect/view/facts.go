@@ -10,6 +10,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/annotation"
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/event"
+	"evenkeel.dev/evenkeel/internal/freeze"
 	"evenkeel.dev/evenkeel/internal/hpa"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
@@ -32,6 +33,9 @@ type facts struct {
 	services    []*model.Service
 	runs        []*run
 	failures    []*failure
+	// namespace has the freeze and the windows of its Namespace, or is nil if those are unknown. peers are World.Peers.
+	namespace *freeze.Rules
+	peers     []*model.Rollout
 	// These may keep a Deployment from being released. told is the controller's last word on that, if it has a Reason.
 	noCRDs, namesake bool
 	borrower         string
@@ -40,8 +44,9 @@ type facts struct {
 	hpasUnknown, rolloutsUnknown, partsUnknown bool
 
 	// Only a Detail has these.
-	pods   []pod
-	events []Event
+	pods    []pod
+	events  []Event
+	members []Member
 }
 
 func (w *watches) object(id ID) *object {
@@ -86,6 +91,9 @@ func (w *watches) dependents(changed ID) []ID {
 	ids, rollouts := []ID{changed}, w.byReference.Keys(changed.ref())
 	if changed.is(kindRollout) {
 		rollouts = append(rollouts, changed.key())
+		if o := w.rollouts.Get(changed.key()); o != nil && o.rollout.Cohort != nil {
+			rollouts = append(rollouts, w.cohorts.Keys(cohortKeys(o)[0])...)
+		}
 	}
 	for _, key := range rollouts {
 		for _, kind := range []schema.GroupKind{kindRollout, kindDeployment} {
@@ -150,6 +158,7 @@ func (w *watches) gatherRelease(f *facts) {
 		f.lender = w.object(workloadOf(id.Namespace, ref))
 		f.partsUnknown = f.partsUnknown || f.lender == nil
 	}
+	f.namespace, f.peers = w.rulesOf(id.Namespace), w.peersOf(f.release)
 	world := f.world()
 	for _, name := range world.ServiceNames() {
 		if service := w.services.Get(kube.Key{Namespace: id.Namespace, Name: name}); service != nil {
@@ -182,7 +191,7 @@ func (f *facts) pausedByKubectl() bool { return f.inPlace() && f.self.lends.Depl
 // world returns what the Rollout planner would observe. The workload must have a release.
 func (f *facts) world() model.World {
 	ro := f.release.rollout
-	w := model.World{Now: f.now, Rollout: ro, Services: f.services}
+	w := model.World{Now: f.now, Rollout: ro, Services: f.services, Namespace: f.namespaceForPlanner(), Peers: f.peers}
 	if f.lender != nil {
 		w.Workload = f.lender.lends
 	}

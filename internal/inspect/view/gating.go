@@ -38,7 +38,7 @@ func newGating(f *facts, r *Release) gating {
 	switch {
 	case g.pending():
 		g.verdict = g.whyPending()
-	case r != nil && !r.Current && f.told.Reason == releaseplan.ReasonNotRunning:
+	case r != nil && !r.Current && !Settling(f.release.rollout) && f.told.Reason == releaseplan.ReasonNotRunning:
 		g.verdict = releaseplan.VerdictIn(f.told, true)
 	}
 	return g
@@ -79,6 +79,9 @@ func (g gating) amend(r *Release) *Release {
 		r = &Release{
 			Rollout: g.id.Name, Phase: string(v1alpha1.RolloutPhaseProgressing), Waiting: awaitedRollout, Images: imagesOf(g.self.containers),
 			Failure: g.fault(),
+		}
+		if name := g.askedGroup(); name != "" {
+			r.Group = &Group{Name: name}
 		}
 	}
 	if g.verdict.Gate != "" {

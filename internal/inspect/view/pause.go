@@ -20,6 +20,9 @@ func (r *releasing) standstill() *Standstill {
 		pause.Reason != v1alpha1.PauseReasonCanaryPauseStep && pause.Reason != v1alpha1.PauseReasonBlueGreenPause {
 		return nil
 	}
+	if r.held() { // It may lack pods that it does not get until then, and no promotion could follow.
+		return &Standstill{Lacks: r.awaitedThaw()}
+	}
 	return &Standstill{Lacks: r.unplaced()}
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -23,6 +24,8 @@ type Position struct {
 	Template string `json:"t,omitempty"`
 	Revision int64  `json:"r,omitempty"`
 	Hash     string `json:"h,omitempty"`
+	// Settled is true if configuration is released too, and none is about to be. Another Hash is then another release, even of the same Template.
+	Settled bool `json:"c,omitempty"`
 	// Started tells one attempt at a revision from the next.
 	Started   int64 `json:"s,omitempty"`
 	Aborted   bool  `json:"a,omitempty"`
@@ -41,6 +44,7 @@ func PositionOf(ro *model.Rollout, template *revision.Template) Position {
 	s := &ro.Status
 	p := Position{Rollout: ro.UID, Hash: s.CurrentPodHash, Aborted: s.Abort, Steps: ro.Steps.Current, ManualPause: ro.Spec.Paused}
 	p.Revision, _ = strconv.ParseInt(ro.Annotations[v1alpha1.AnnotationRevision], 10, 64) // Unreadable is none.
+	p.Settled = GuardsOf(ro, template).Config.Given() && !Settling(ro)
 	if template != nil {
 		p.Template = template.Sum.Hash(nil)
 	}
@@ -88,13 +92,18 @@ func (f *facts) template() *revision.Template {
 	return &f.lender.lends.Template
 }
 
-// hasNewTemplate reports whether the pod template is another than that of the revision in the Rollout's status.
+// hasNewTemplate reports whether the pod template, or its configuration, is another than that of the revision in the Rollout's status.
 func (f *facts) hasNewTemplate() bool {
 	ro, template := f.release.rollout, f.template()
 	for _, rs := range f.replicaSets {
 		if template != nil && f.owns(rs) && rs.Hash == ro.Status.CurrentPodHash {
-			return !ro.RunsOn(template, rs.ReplicaSet)
+			return Settling(ro) || Replaces(ro, template, rs.ReplicaSet)
 		}
 	}
 	return false
+}
+
+// Replaces reports whether a pod template asks for another revision than this one: it differs, or an undo has named other values in it.
+func Replaces(ro *model.Rollout, template *revision.Template, rs *model.ReplicaSet) bool {
+	return !ro.RunsOn(template, rs) || template.Asks != nil && !slices.Equal(template.Asks, rs.Copies)
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/freeze"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/plan"
 	"evenkeel.dev/evenkeel/internal/rollout/progress"
@@ -23,10 +24,12 @@ type releasing struct {
 	// ro has the strategy that is in force, which after an edit may not be the spec's.
 	ro   *model.Rollout
 	plan plan.Plan
+	// rules is what the freezes and windows say now.
+	rules freeze.Verdict
 }
 
 // CaughtUp reports whether a Rollout's status speaks of its spec, of the
-// generation of its workloadRef, and of every command that was sent to it.
+// generation of its workloadRef, of its configuration, and of every command that was sent to it.
 // Until then, the status may be that of the previous release.
 func CaughtUp(ro *model.Rollout, workloadGeneration int64) bool {
 	reached := func(recorded string, generation int64) bool {
@@ -36,6 +39,9 @@ func CaughtUp(ro *model.Rollout, workloadGeneration int64) bool {
 	s := &ro.Status
 	saysAborted := ro.Condition(v1alpha1.ConditionProgressing).Reason == v1alpha1.ReasonRolloutAborted
 	invalid := ro.Condition(v1alpha1.ConditionInvalidSpec).Reason != ""
+	if Settling(ro) || ro.Condition(model.ConditionFrozen).Reason == model.ReasonOverrideRequested {
+		return false
+	}
 	return reached(s.ObservedGeneration, ro.Generation) && s.Phase != "" &&
 		(workloadGeneration == 0 || reached(s.WorkloadObservedGeneration, workloadGeneration)) &&
 		(invalid || (s.Abort == saysAborted && (!s.Abort || !s.PromoteFull) && (!s.ControllerPause || len(s.PauseConditions) > 0)))
@@ -73,13 +79,15 @@ func newReleasing(f *facts) *releasing {
 	if !f.partsUnknown {
 		r.plan = plan.Explain(world, nil)
 	}
-	if !r.Current {
-		r.Phase, r.Message = string(v1alpha1.RolloutPhaseProgressing), "waiting for the controller to take up the latest change"
-	}
+	spec, _ := model.Resolve(&world, nil)
+	r.rules = spec.Freeze(&world)
+	r.Freeze, r.Group, r.Config = r.freeze(), r.group(&world, spec), r.config()
 	r.Unstarted = f.hasNewTemplate()
 	r.Queued = f.pausedByKubectl() && r.Unstarted && (!r.Aborted || r.Updating)
-	r.Waiting, r.Since = r.awaits()
-	r.Momentary = r.Current && s.Phase == v1alpha1.RolloutPhaseProgressing && !r.heldByRouterPlugin() &&
+	if r.Waiting, r.Since = r.awaits(); !r.Current {
+		r.Phase, r.Message = string(v1alpha1.RolloutPhaseProgressing), "waiting for "+r.Waiting
+	}
+	r.Momentary = r.Current && s.Phase == v1alpha1.RolloutPhaseProgressing && !r.heldByRouterPlugin() && !r.awaitsGroup() && !r.configUnavailable() &&
 		slices.Contains([]progress.WaitKind{progress.ForController, progress.ForRouterPlugin, progress.Nothing}, r.plan.Wait.For)
 	r.Standstill = r.standstill()
 	r.Actions, r.Images = r.actions(), imagesOf(cmp.Or(f.lender, f.self).containers)
@@ -145,6 +153,8 @@ func (r *releasing) step() *v1alpha1.Step { return &r.ro.Spec.Strategy.Canary.St
 // comes first, because it also holds under a controller other than ours.
 func (r *releasing) awaits() (string, time.Time) {
 	switch pause := r.pause(); {
+	case Settling(r.ro):
+		return progress.Wait{For: progress.ForSettling}.String(), time.Time{}
 	case !r.Current:
 		return "the controller to take up the latest change", time.Time{}
 	case r.invalid().Reason != "":
@@ -170,6 +180,8 @@ func (r *releasing) awaits() (string, time.Time) {
 		return "someone to confirm the edit of its strategy by promoting it", pause.StartTime.Time
 	case r.ro.Spec.Paused:
 		return "someone to lift the manual pause", r.ro.Condition(v1alpha1.ConditionPaused).LastTransitionTime.Time
+	case r.held():
+		return r.awaitedThaw(), r.ro.Condition(model.ConditionFrozen).LastTransitionTime.Time
 	case pause != nil && model.Inconclusive(*pause):
 		return "someone to judge an inconclusive result", pause.StartTime.Time
 	case pause != nil && r.pauseEnds().IsZero():
@@ -178,6 +190,10 @@ func (r *releasing) awaits() (string, time.Time) {
 		return "its pause to end at " + r.clock(r.pauseEnds()), pause.StartTime.Time
 	case r.Phase == string(v1alpha1.RolloutPhaseHealthy):
 		return "", time.Time{}
+	case r.awaitsGroup():
+		return r.awaitedGroup(), r.ro.Condition(model.ConditionGroup).LastUpdateTime.Time
+	case r.configUnavailable() && !r.Updating:
+		return "its configuration: " + r.Config.Unavailable, r.ro.Condition(model.ConditionConfigUnavailable).LastTransitionTime.Time
 	case r.ro.Restarting(r.now) && r.pods == nil:
 		return "its pods to be restarted", r.ro.Spec.RestartAt.Time
 	}
@@ -206,9 +222,10 @@ func (r *releasing) actions() (actions []Action) {
 			actions = append(actions, action)
 		}
 	}
-	refused := r.Updating && r.invalid().Reason != "" || r.pausedByKubectl()
+	refused := r.Updating && r.invalid().Reason != "" || r.pausedByKubectl() || r.held() || Settling(r.ro)
 	add(Promote, r.ro.AwaitsWithdrawal() || !refused && (r.ro.Spec.Paused || (going && (r.pause() != nil || r.Step > 0))))
-	add(PromoteFull, r.Updating && !r.ro.Status.PromoteFull && !r.pausedByKubectl())
+	add(PromoteFull, r.Updating && !r.ro.Status.PromoteFull && !r.pausedByKubectl() && (r.Freeze == nil || r.Freeze.OverriddenBy != "") && !Settling(r.ro))
+	add(OverrideFreeze, r.held() && !r.pausedByKubectl())
 	add(Abort, going || r.Unstarted)
 	add(Retry, r.Aborted)
 	add(Pause, !r.ro.Spec.Paused)
@@ -240,6 +257,8 @@ func (r *releasing) judge() verdict {
 	switch failing := r.ro.Condition(model.ConditionWriteFailing); {
 	case r.ro.Status.ObservedGeneration == "":
 		return verdict{Progressing, r.now.Sub(r.release.created) > patience, "no controller has taken up its Rollout yet"}
+	case Settling(r.ro):
+		return verdict{state: Progressing, headline: "waiting for " + r.Waiting}
 	case !r.Current:
 	case r.invalid().Reason != "":
 		return verdict{state: Degraded, headline: "invalid: " + r.invalid().Message}
@@ -263,11 +282,16 @@ func (r *releasing) judge() verdict {
 		return verdict{state: Degraded, headline: r.progress().Message}
 	case failing.Type != "" && r.Phase == string(v1alpha1.RolloutPhasePaused):
 		return verdict{Paused, true, failing.Message}
+	case r.configUnavailable():
+		return verdict{State(r.Phase), true, r.Config.Unavailable}
 	case r.Phase == string(v1alpha1.RolloutPhasePaused):
-		return verdict{Paused, r.pause() != nil && model.Inconclusive(*r.pause()), "waiting for " + r.Waiting}
+		unreadable := r.held() && r.Freeze.Cause == freeze.Unreadable
+		return verdict{Paused, unreadable || r.pause() != nil && model.Inconclusive(*r.pause()), "waiting for " + r.Waiting}
 	case r.heldByRouterPlugin():
 		return verdict{Progressing, true, "waiting for " + r.Waiting}
 	case r.Phase == string(v1alpha1.RolloutPhaseProgressing) && r.plan.Wait.For == progress.ForRouterPlugin: // Also after an undo.
+	case !r.Updating && r.Config != nil && r.Config.Undone != "" && !r.ro.Restarting(r.now):
+		return verdict{Healthy, true, fmt.Sprintf("revision %d is stable, and an undo has set the applied configuration aside", r.Revision)}
 	case r.Waiting == "", !r.Updating && !r.ro.Restarting(r.now):
 		return verdict{state: Healthy} // Pods that come and go with the load are not a release.
 	}

@@ -109,10 +109,14 @@ func (s *Source) touch(changed ID) {
 }
 
 // Summaries returns every autoscaled or released workload, by namespace and name. Callers must not change their parts.
-func (s *Source) Summaries() []Summary {
+func (s *Source) Summaries() []Summary { return s.summariesIn("") }
+
+// summariesIn takes an empty namespace for all.
+func (s *Source) summariesIn(namespace string) []Summary {
 	s.mu.Lock()
 	ids := slices.Collect(maps.Keys(s.rows))
 	s.mu.Unlock()
+	ids = slices.DeleteFunc(ids, func(id ID) bool { return namespace != "" && id.Namespace != namespace })
 	slices.SortFunc(ids, func(a, b ID) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group))
 	})
@@ -164,7 +168,20 @@ func (s *Source) Detail(ctx context.Context, id ID) (*Detail, error) {
 	if f.events, err = readEvents(ctx, s.cluster, f); err != nil {
 		gaps = append(gaps, gap("events", err))
 	}
-	detail := build(f).detail()
+	// A role in one namespace can allow reading that Namespace, but never listing it.
+	if f.release != nil && f.namespace == nil {
+		if rules, err := ReadNamespaceRules(ctx, s.cluster.Client, id.Namespace); err == nil {
+			f.namespace = &rules
+		}
+	}
+	b := build(f)
+	if b.Release != nil && b.Release.Group != nil {
+		members, _ := s.Members(id.Namespace, b.Release.Group.Name) // It is one itself.
+		for _, m := range members {
+			f.members = append(f.members, Member{m.ID, m.State, m.Headline})
+		}
+	}
+	detail := b.detail()
 	detail.Gaps = gaps
 	return detail, ctx.Err()
 }

@@ -19,7 +19,7 @@ type State string
 const (
 	// Degraded is a release that is aborted, stalled, invalid, held or not gated, or autoscaling that cannot work.
 	Degraded State = "Degraded"
-	// Paused is a release that waits for a timer or a user.
+	// Paused is a release that waits for a timer, a user or the end of a freeze.
 	Paused State = "Paused"
 	// Progressing is a release or a restart under way.
 	Progressing State = "Progressing"
@@ -129,6 +129,12 @@ type Release struct {
 	Momentary bool `json:"-"`
 	// Standstill is set at a pause of the strategy.
 	Standstill *Standstill `json:"-"`
+	// Freeze is set while a freeze or a closed window holds the release, would hold the next one, or has been overridden.
+	Freeze *Freeze `json:"freeze,omitempty"`
+	// Group is set for a member of one.
+	Group *Group `json:"group,omitempty"`
+	// Config is set if changes to its ConfigMaps and Secrets are released.
+	Config *Config `json:"config,omitempty"`
 	// Actions are those that would do something now.
 	Actions []Action `json:"actions,omitempty"`
 }
@@ -146,12 +152,14 @@ type Action string
 const (
 	Promote     Action = "promote"
 	PromoteFull Action = "promote-full"
-	Abort       Action = "abort"
-	Retry       Action = "retry"
-	Pause       Action = "pause"
-	Restart     Action = "restart"
-	Undo        Action = "undo"
-	SetImage    Action = "set-image"
+	// OverrideFreeze takes the place of both while a freeze holds the release.
+	OverrideFreeze Action = "override-freeze"
+	Abort          Action = "abort"
+	Retry          Action = "retry"
+	Pause          Action = "pause"
+	Restart        Action = "restart"
+	Undo           Action = "undo"
+	SetImage       Action = "set-image"
 )
 
 // Role is the part that a revision plays.

@@ -18,6 +18,9 @@ func (b *built) tellRelease(s *story) {
 	switch {
 	case !r.Current && b.gating.verdict.Gate != "":
 		return
+	case Settling(r.ro):
+		s.say("Its configuration or its pod template has changed. The release begins in a few seconds, with whatever else changes by then")
+		return
 	case !r.Current:
 		s.say("The controller has not taken up the latest change yet. That takes a moment; if it lasts, no controller is running this Rollout")
 		s.offer("evenkeel preflight", "see who runs Rollouts")
@@ -38,6 +41,8 @@ func (b *built) tellRelease(s *story) {
 		}
 		s.say("%s", text)
 	}
+	b.tellChanges(s)
+	b.tellConfig(s)
 	b.tellShares(s)
 	if weight := r.strandedWeight(); weight > 0 {
 		s.warn("%d%% of the traffic has yet to go back, and is waiting for %s. If those pods cannot start, make room for them or lower the replica count",
@@ -50,6 +55,8 @@ func (b *built) tellRelease(s *story) {
 		s.warn("%s", failing.Message)
 	}
 	b.tellRouterPlugin(s)
+	b.tellGroup(s)
+	b.tellFreeze(s)
 	b.tellWait(s, stable)
 }
 
@@ -65,9 +72,12 @@ func (b *built) tellRouterPlugin(s *story) {
 	}
 }
 
-// titled reads like "4 (web:1.3)". It names the images that the other revision does not have.
+// titled reads like "4 (web:1.3)". It names the images that the other revision does not have, or else says that its configuration differs.
 func titled(r, other Revision) string {
 	images := slices.DeleteFunc(slices.Clone(r.Images), func(image string) bool { return slices.Contains(other.Images, image) })
+	if len(images) == 0 && len(r.Changes) > 0 {
+		return fmt.Sprintf("%d (configuration)", r.Revision)
+	}
 	if len(images) == 0 {
 		return fmt.Sprint(r.Revision)
 	}
@@ -221,7 +231,7 @@ func (m Measurement) Short() string {
 func (b *built) tellWait(s *story, stable Revision) {
 	r := b.releasing
 	waiting := r.Waiting
-	if ends := r.pauseEnds(); !ends.IsZero() && r.Current && !r.ro.Spec.Paused && !r.pausedByKubectl() {
+	if ends := r.pauseEnds(); !ends.IsZero() && r.Current && !r.ro.Spec.Paused && !r.pausedByKubectl() && !r.held() {
 		waiting = "its pause to end at " + b.moment(ends)
 	}
 	if r.heldByRouterPlugin() {
@@ -245,15 +255,22 @@ func (b *built) tellWait(s *story, stable Revision) {
 	case r.Aborted && !r.Updating:
 		s.offer(b.command("evenkeel retry"), "release the new pod template after all")
 		return
+	case r.Aborted && r.Group != nil:
+		s.say("It stays aborted until a retry or a new pod template")
+		s.offer(r.groupCommand("evenkeel retry"), "release the aborted members again from the start")
+		s.offer(r.groupCommand("evenkeel undo"), "put the stable revisions back")
+		return
 	case r.Aborted:
 		s.say("It stays aborted until a retry or a new pod template")
 		s.offer(b.command("evenkeel retry"), fmt.Sprintf("release revision %d again from the start", r.Revision))
 		if stable.Name != "" {
-			s.offer(b.command("evenkeel undo", fmt.Sprintf("--to-revision=%d", stable.Revision)), "put the stable pod template back")
+			s.offer(b.command("evenkeel undo", fmt.Sprintf("--to-revision=%d", stable.Revision)), b.whatUndoRestores())
 		}
 		return
 	case r.progress().Reason == v1alpha1.ReasonReplicaSetCreateError:
 		s.warn("Its new ReplicaSet cannot be created: %s", r.progress().Message)
+	case r.held() && waiting == r.awaitedThaw(): // The reason and the end have been told.
+		s.say("It has been held since %s. Scaling goes on, and its progress deadline does not run", b.moment(r.Since))
 	case r.Since.IsZero():
 		s.say("It is waiting for %s", waiting)
 	default:
@@ -261,6 +278,13 @@ func (b *built) tellWait(s *story, stable Revision) {
 	}
 	b.tellDeadline(s)
 	b.offerCommands(s, stable)
+}
+
+func (b *built) whatUndoRestores() string {
+	if c := b.releasing.Config; c != nil && len(c.Changed) > 0 {
+		return "put the stable pod template and configuration back"
+	}
+	return "put the stable pod template back"
 }
 
 func (b *built) tellDeadline(s *story) {
@@ -289,6 +313,10 @@ func (b *built) offerCommands(s *story, stable Revision) {
 	case r.ro.Spec.Paused:
 		s.offer(b.command("evenkeel pause", "--off"), "carry on from where it stands")
 	case !r.Updating, r.ro.AwaitsWithdrawal():
+	case r.held() && pause != nil:
+		s.offer(b.command("evenkeel promote", "--override-freeze"), "end the pause, and let this release go on all the same")
+	case r.held():
+		s.offer(b.command("evenkeel promote", "--override-freeze"), "let this release go on all the same")
 	case pause != nil && pause.Reason == progress.PauseReasonEdited:
 		s.offer(promote, "confirm the edit, and go on under the new strategy")
 	case pause != nil && model.Inconclusive(*pause) && !r.stepInconclusive():
@@ -305,12 +333,15 @@ func (b *built) offerCommands(s *story, stable Revision) {
 	if !r.Updating {
 		return
 	}
-	if r.pause() != nil && r.Step > 0 && r.Step < r.Steps && !r.pausedByKubectl() {
+	if r.pause() != nil && r.Step > 0 && r.Step < r.Steps && !r.pausedByKubectl() && !r.held() {
 		s.offer(b.command("evenkeel promote", "--full"), "skip all the remaining steps")
 	}
 	back := "go back to the stable revision"
 	if stable.Name != "" {
 		back = fmt.Sprintf("go back to revision %d", stable.Revision)
+	}
+	if r.Group != nil && r.Group.Stage != "" {
+		back += ", and abort the members that are released with it"
 	}
 	s.offer(b.command("evenkeel abort"), back)
 }

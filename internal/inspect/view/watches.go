@@ -18,6 +18,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
+	"evenkeel.dev/evenkeel/internal/freeze"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
@@ -51,7 +52,8 @@ type watches struct {
 	replicaSets           *kube.Cache[replicaSet]
 	hpas                  *kube.Cache[scaleplan.HPA]
 	services              *kube.Cache[model.Service]
-	byReference           *kube.Index[object]
+	namespaces            *kube.Cache[freeze.Rules]
+	byReference, cohorts  *kube.Index[object]
 	revisions             *kube.Index[replicaSet]
 	scalers               *kube.Index[scaleplan.HPA]
 	analyses, experiments *kube.Index[run]
@@ -75,7 +77,7 @@ func newWatches(cluster *kube.Cluster, touched func(ID)) *watches {
 	scope = w.scope(v1alpha1.RolloutResource)
 	w.rollouts = kube.NewJSONCache(cluster, scope, decodeRollout)
 	w.addKind(kindRollout, scope, w.rollouts)
-	w.byReference = w.rollouts.Index(referencesOf)
+	w.byReference, w.cohorts = w.rollouts.Index(referencesOf), w.rollouts.Index(cohortKeys)
 
 	scope = w.scope(appsv1.SchemeGroupVersion.WithResource("replicasets"))
 	w.replicaSets = kube.NewTypedCache(cluster, scope, trimReplicaSet)
@@ -105,6 +107,7 @@ func newWatches(cluster *kube.Cluster, touched func(ID)) *watches {
 	})
 	w.all = append(w.all, followed{watch: w.services, resource: scope.Resource.GroupResource()})
 	w.followVerdicts()
+	w.followNamespaces()
 	return w
 }
 
@@ -227,6 +230,9 @@ func (w *watches) Gaps() (gaps []string) {
 	}
 	return gaps
 }
+
+// SeesRollouts is false if they could not be listed.
+func (w *watches) SeesRollouts() bool { return !w.lacks("rollouts") }
 
 // lacks reports whether one of these standard resources is served but could not be listed.
 func (w *watches) lacks(resources ...string) bool {

@@ -28,17 +28,20 @@ func Brief(d time.Duration) string {
 	return fmt.Sprint(int64(d/time.Second), "s")
 }
 
-// clock writes a moment in the reader's zone, with no more of the date than it needs.
-func (f *facts) clock(t time.Time) string {
-	t = t.In(f.now.Location())
+// clock writes a moment in the reader's zone.
+func (f *facts) clock(t time.Time) string { return Clock(t, f.now) }
+
+// Clock writes a moment in the zone of now, with no more of the date than it needs.
+func Clock(t, now time.Time) string {
+	t = t.In(now.Location())
 	layout := "15:04 MST"
 	if t.Second() != 0 {
 		layout = "15:04:05 MST"
 	}
 	switch {
-	case t.Sub(f.now).Abs() > 6*day:
+	case t.Sub(now).Abs() > 6*day:
 		layout = "2 Jan 2006 15:04 MST"
-	case t.YearDay() != f.now.YearDay():
+	case t.YearDay() != now.YearDay():
 		layout = "Mon 15:04 MST"
 	}
 	return t.Format(layout)
