@@ -134,7 +134,7 @@ func (a *app) await(checks ...func() error) {
 func (a *app) pods() []corev1.Pod {
 	a.t.Helper()
 	var list corev1.PodList
-	must(a.t, cluster.Client.List(a.t.Context(), &list, client.InNamespace(a.Namespace)))
+	must(a.t, cluster.Client.List(a.t.Context(), &list, client.InNamespace(a.Namespace), client.MatchingLabels{"app": "db"}))
 	return list.Items
 }
 

@@ -25,6 +25,7 @@ func TestMain(m *testing.M) {
 		cluster = c
 		replica, err = c.Run(context.Background(), harness.Install{Values: fmt.Sprintf(`
 prometheus: {url: %q, interval: 1s}
+rollouts: {warmUp: 1s}
 extraArgs: [--enable-leader-election=false]`, c.PrometheusURL)})
 		if err != nil {
 			return err

@@ -272,3 +272,44 @@ func TestAnAbortOutlivesTheRollout(t *testing.T) {
 	a.await(a.is(degraded))
 	harness.Consistently(t, time.Second, a.runs("1 1"))
 }
+
+func TestAFreezeHoldsTheStart(t *testing.T) {
+	t.Parallel()
+	const freeze = "release.evenkeel.dev/freeze"
+	a := deploy(t, 2)
+	a.release(harness.Keys{steps: "50%, pause", freeze: "true"})
+	a.setTag("2")
+	a.rollout.AwaitEvent("ReleaseFrozen")
+	harness.Consistently(t, time.Second, a.runs("1 1"))
+	a.Annotate(harness.Keys{freeze: ""})
+	a.await(a.runs("1 2"), a.is(paused))
+}
+
+func TestAGroupIsAbortedTogether(t *testing.T) {
+	t.Parallel()
+	const group = "release.evenkeel.dev/group"
+	a := deploy(t, 2)
+	a.release(harness.Keys{steps: "50%", group: "shop"})
+	peer := cluster.Workload(t, v1alpha1.GroupVersion.String(), "Rollout", a.Namespace, "web")
+	a.apply(peer.Manifest(harness.Keys{group: "shop"}, nil) + "  strategy: {canary: {steps: [{pause: {}}]}}")
+	peer.AwaitEvent("RolloutCompleted")
+	peer.Patch(`{"spec":{"template":{"metadata":{"annotations":{"release":"2"}}}}}`)
+	peer.AwaitEvent("RolloutPaused")
+	a.setTag("2")
+	a.await(a.runs("1 2"))
+	harness.Consistently(t, 2*time.Second, a.runs("1 2"))
+	var ro v1alpha1.Rollout
+	must(t, a.get("web", &ro))
+	must(t, cluster.Client.Status().Patch(t.Context(), &ro, client.RawPatch(types.MergePatchType, []byte(`{"status":`+abort+`}`))))
+	a.rollout.AwaitEvent("RolloutAborted", "web, of group shop, was aborted")
+	a.await(a.runs("1 1"))
+}
+
+func TestACostlyCanaryIsAborted(t *testing.T) {
+	t.Parallel()
+	a := deploy(t, 2)
+	cluster.SetLoad(t, a.Namespace, "db", 20)
+	a.release(harness.Keys{steps: "50%, pause", "release.evenkeel.dev/maxCostRatio": "1.5"})
+	a.Patch(`{"spec":{"template":{"metadata":{"annotations":{"sandbox.evenkeel.test/cpuPerRequest":"30m"}}}}}`)
+	a.rollout.AwaitEvent("RolloutAborted", "CPU")
+}

@@ -79,15 +79,21 @@ func (r row) next() move {
 	return r.restart()
 }
 
-// mend removes the highest pod that is not ready and has to change its revision.
+// mend removes the highest pod that is not ready and has to change its revision. A stable one may only be in passing trouble and
+// still count for its application, so it takes its turn and keeps to its budgets, unless the release has been promoted fully.
 func (r row) mend() (_ move, found bool) {
-	pod := r.highest(func(pod *model.StatefulPod) bool { return !pod.Ready() && (r.stray(pod) || r.wanted(pod.Index)) })
-	if pod == nil {
+	m := move{partition: r.opening(), how: byAnyMeans, why: whyBack}
+	m.pod = r.highest(func(pod *model.StatefulPod) bool {
+		return !pod.Ready() && (r.stray(pod) || r.wanted(pod.Index) && r.Release.Status.PromoteFull)
+	})
+	if m.pod == nil {
+		m.pod, m.how = r.highest(func(pod *model.StatefulPod) bool { return !pod.Ready() && r.wanted(pod.Index) }), byEviction
+	}
+	if m.pod == nil || m.how == byEviction && r.inTurn(m).pod == nil {
 		return stay, false
 	}
-	m := move{partition: r.opening(), pod: pod, how: byAnyMeans, why: whyBack}
-	if r.wanted(pod.Index) {
-		m.partition, m.why = min(m.partition, pod.Index), whyForward
+	if r.wanted(m.pod.Index) {
+		m.partition, m.why = min(m.partition, m.pod.Index), whyForward
 	}
 	return r.afterLeavers(m), true
 }
@@ -125,7 +131,7 @@ func (r row) top() int32 {
 	return index
 }
 
-// wanted reports whether an index may get the newest revision now. Once all are to have it, any may, which repairs a broken stable revision.
+// wanted reports whether an index may get the newest revision now. Once all are to have it, any may.
 func (r row) wanted(index int32) bool {
 	if !r.advancing() || index < 0 || index >= r.Spec.Replicas || r.isCanary(index) {
 		return false
@@ -171,7 +177,7 @@ func (s *Set) due(pod *model.StatefulPod) bool {
 	return !s.condemned(pod) && !pod.Leaving && pod.Created.Before(ro.Spec.RestartAt.Time)
 }
 
-// inTurn returns a move that takes a ready pod away, once every other pod is available and no scale-down is under way.
+// inTurn returns a move that takes a pod away, once every other pod is available and no scale-down is under way.
 func (r row) inTurn(m move) move {
 	down := r.firstIndex(func(pod *model.StatefulPod) bool { return pod == nil || !pod.Available && pod != m.pod })
 	if down >= 0 {

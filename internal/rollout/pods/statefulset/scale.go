@@ -39,63 +39,68 @@ func (s *Set) Scale(sizes pods.Sizes) ([]task.Task, progress.Wait) {
 	if m.pod != nil && set.Status.CurrentRevision != s.Stable.Name {
 		m = stay // The pod might come back as another revision.
 	}
-	tasks, wait := s.carryOut(m)
+	tasks, failure := s.carryOut(m)
+	if failure != nil {
+		tasks, _ = s.carryOut(stay)
+	}
+	if failure != nil && failure.Cause == task.Disallowed {
+		m.wait = progress.Wait{For: progress.ForDisruptionBudget, Name: m.pod.Name, Detail: failure.Message}
+	}
 	if len(tasks) == 0 {
 		tasks = slices.Concat(s.report(), s.label())
 	}
-	return tasks, wait
+	return tasks, m.wait
 }
 
-// carryOut returns the next write of a move.
-func (s *Set) carryOut(m move) ([]task.Task, progress.Wait) {
-	partition := task.SetPartition{To: m.partition}
+// carryOut returns the next write of a move, or else the failure that has stopped it in this pass.
+func (s *Set) carryOut(m move) ([]task.Task, *task.Failure) {
+	var writes []task.Task
+	if s.statefulSet().Partition != m.partition {
+		writes = append(writes, setPartition(m))
+	}
+	if m.pod != nil && m.how != byKubernetes {
+		writes = append(writes, s.removal(m))
+	}
+	for _, write := range writes {
+		if failure := s.Failed.Of(write.Action); failure != nil {
+			return nil, failure
+		}
+	}
 	switch {
-	case s.statefulSet().Partition == m.partition && (m.pod == nil || m.how == byKubernetes):
-		return nil, m.wait
-	case s.statefulSet().Partition == m.partition:
-		return s.remove(m)
-	case m.partition == inplace.ClosedPartition:
-		return s.Failed.Untried(task.New(partition, "no pod is due for the new revision just now")), m.wait
-	case m.pod == nil:
-		return s.confirmed(task.New(partition, "Kubernetes is about to start that pod")), m.wait
+	case len(writes) == 0:
+		return nil, nil
+	case m.partition == inplace.ClosedPartition && s.statefulSet().Partition != m.partition:
+		return writes[:1], nil // Closing is safe whatever a cache says.
 	}
-	var events []event.Event
-	if m.how != byAnyMeans {
-		partition.Replaces = task.Evict{Pod: m.pod.Name, UID: m.pod.UID}
-	}
-	if m.how == byKubernetes {
-		events = append(events, replacing(m))
-	}
-	if failure := s.Failed.Of(partition); failure != nil {
-		tasks, _ := s.carryOut(stay)
-		return tasks, budgetWait(m, failure)
-	}
-	return s.confirmed(task.New(partition, m.why, events...)), m.wait
+	return s.confirmed(writes[0]), nil
 }
 
-// remove evicts a move's pod, or deletes one that is not ready and cannot be evicted.
-func (s *Set) remove(m move) ([]task.Task, progress.Wait) {
-	eviction := task.Evict{Pod: m.pod.Name, UID: m.pod.UID}
-	switch failure := s.Failed.Of(eviction); {
-	case failure == nil:
-		return s.confirmed(task.New(eviction, m.why, replacing(m))), m.wait
-	case m.how == byAnyMeans && failure.Cause != task.Refused:
-		told := event.Normalf(ReasonReplacing, "Deleted pod %s, which was not ready and could not be evicted: %s", m.pod.Name, m.why)
-		return s.confirmed(task.New(task.DeletePod{Pod: *m.pod}, m.why, told)), m.wait
-	default:
-		return nil, budgetWait(m, failure)
+func setPartition(m move) task.Task {
+	action := task.SetPartition{To: m.partition}
+	switch {
+	case m.partition == inplace.ClosedPartition:
+		return task.New(action, "no pod is due for the new revision just now")
+	case m.pod == nil || m.how == byAnyMeans:
+		return task.New(action, "Kubernetes is to start that pod on the new revision")
 	}
+	if action.Replaces = (task.Evict{Pod: m.pod.Name, UID: m.pod.UID}); m.how == byKubernetes {
+		return task.New(action, m.why, replacing(m))
+	}
+	return task.New(action, m.why)
+}
+
+// removal evicts a move's pod, or deletes one that is not ready and could not be evicted. It respects a policy that forbids the eviction.
+func (s *Set) removal(m move) task.Task {
+	eviction := task.Evict{Pod: m.pod.Name, UID: m.pod.UID}
+	if failure := s.Failed.Of(eviction); failure != nil && m.how == byAnyMeans && failure.Cause != task.Refused {
+		told := event.Normalf(ReasonReplacing, "Deleted pod %s, which was not ready and could not be evicted: %s", m.pod.Name, m.why)
+		return task.New(task.DeletePod{Pod: *m.pod}, m.why, told)
+	}
+	return task.New(eviction, m.why, replacing(m))
 }
 
 func replacing(m move) event.Event {
 	return event.Normalf(ReasonReplacing, "Replacing pod %s: %s", m.pod.Name, m.why)
-}
-
-func budgetWait(m move, failure *task.Failure) progress.Wait {
-	if failure.Cause != task.Disallowed {
-		return progress.Wait{}
-	}
-	return progress.Wait{For: progress.ForDisruptionBudget, Name: m.pod.Name, Detail: failure.Message}
 }
 
 func (s *Set) podName(index int32) string {
