@@ -91,6 +91,7 @@ func (d draft) finishWithGroup() {
 	begun := len(g.Promoted) > 0 && g.Failed == "" && g.before(model.StageReady) == ""
 	if begun && d.grouped() && d.Going() && d.Conditions().Stage() == model.StageReady {
 		d.promote("its group has been promoted")
+		d.RecordFirst = true // Its record of the others goes next.
 	}
 }
 

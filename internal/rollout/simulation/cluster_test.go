@@ -38,6 +38,9 @@ type sim struct {
 	analysisFault string
 
 	inPlace
+	configuration
+	freezing
+	membership
 	autoscaling
 	stepPlugins
 	controller
@@ -66,7 +69,7 @@ const unlimited = 1 << 20
 
 func (s *sim) version(image string) *version {
 	if s.versions[image] == nil {
-		s.images[templateOf(image).Sum.Hash(nil)] = image
+		s.images[hashOf(image)] = image
 		s.versions[image] = &version{startsIn: 2 * time.Second, limit: unlimited, cost: 1, verdict: v1alpha1.AnalysisPhaseSuccessful}
 	}
 	return s.versions[image]

@@ -46,6 +46,7 @@ func (s *sim) deliver(lag float64) (behind bool) {
 	}
 	if arrives(s.seen != s.rollout) {
 		s.seen = s.rollout
+		s.wakePeers()
 	}
 	if s.lagging != "Deployment" && arrives(s.seenDeployment != s.deployment) {
 		s.seenDeployment = s.deployment
@@ -152,6 +153,7 @@ func (s *sim) endPass(failed task.Failures) {
 	if !slices.ContainsFunc(failed, func(f task.Failure) bool { return s.forbids(f.Action) }) {
 		if s.backoff = 0; len(failed) == 0 {
 			s.cameToRest()
+			s.noteAlongside()
 		}
 		return
 	}
@@ -194,6 +196,9 @@ func (s *sim) observe(w *model.World, listed bool) {
 	for _, r := range s.runs {
 		w.Runs = append(w.Runs, r.seen)
 	}
+	w.Namespace = s.namespaceRules()
+	s.observeConfig(w)
+	s.observePeers(w)
 	w.Carried, w.RouterFault = s.readRouter(s.seen)
 	names := s.seen.ServiceNames()
 	if w.Former = model.FormerOf(w); w.Former != nil {

@@ -41,7 +41,7 @@ func TestDeletedReplicaSets(t *testing.T) {
 			s.require(s.rollout.Status.StableRS == before.StableRS, "the stable revision does not come back with its template")
 		} else {
 			s.do("template found")
-			s.endByRepair()
+			s.endByRepair("5")
 		}
 		s.checkEnd()
 		return s

@@ -48,7 +48,7 @@ func (s *sim) syncDeployment() (busy bool) {
 	case current != nil && !s.annotate(current):
 	case s.deployment.paused || s.scalingEvent():
 		if s.scaleOnly(current) {
-			s.updateDeployment(func(d *deployment) { d.status = s.counted(current) })
+			s.writeStatus(func(d *deployment) { d.status = s.counted(current) })
 		}
 	default:
 		s.rollingUpdate(current)
@@ -77,7 +77,15 @@ func (s *sim) admitted(allowed bool, what string) bool {
 }
 
 func (s *sim) setProgressing(reason string) {
-	s.updateDeployment(func(d *deployment) { d.status.Progressing = reason })
+	s.writeStatus(func(d *deployment) { d.status.Progressing = reason })
+}
+
+// writeStatus is a write of the Deployment controller's, which the policy may refuse.
+func (s *sim) writeStatus(change func(*deployment)) {
+	before := s.deployment
+	if s.updateDeployment(change); !policyAllowsStatus(before, s.deployment) {
+		s.deployment = before
+	}
 }
 
 func (s *sim) reportPause() {
@@ -102,7 +110,7 @@ func (rs *replicaSet) replicas() int32 { return rs.stored.Desired + rs.stored.Su
 
 // runsTemplate compares pod templates as Kubernetes does, to which rollouts-pod-template-hash is a label like any other.
 func (s *sim) runsTemplate(rs *replicaSet) bool {
-	return rs.image == s.deployment.image && rs.stored.Native != s.deployment.rolloutsLabel
+	return podOf(rs.image) == podOf(s.deployment.image) && !rs.stored.OnCopies() && rs.stored.Native != s.deployment.rolloutsLabel
 }
 
 // currentSet returns the oldest ReplicaSet that runs the pod template, or nil.
@@ -130,7 +138,7 @@ func (s *sim) annotate(rs *replicaSet) bool {
 	if !s.admitted(s.policyAllowsCopy(rs), "copy records to "+rs.stored.Name) {
 		return false
 	}
-	rs.copied = marks{cmp.Or(d.state, rs.copied.state), cmp.Or(d.move, rs.copied.move)}
+	rs.copied = marks{cmp.Or(d.state, rs.copied.state), cmp.Or(d.move, rs.copied.move), d.onCopies || rs.copied.onCopies}
 	if number := s.numberAfterOthers(rs); rs.number < number {
 		if rs.number = number; !cached(rs.stored) {
 			rs.update(func(st *model.ReplicaSet) { st.Revision = number })
@@ -234,6 +242,7 @@ func (s *sim) createAsKubernetes(size int32) *replicaSet {
 	template := templateOf(d.image)
 	object := &model.ReplicaSet{
 		Name: "web-" + hash, UID: s.newUID(), Owner: d.uid, Created: s.now, Hash: hash, Shape: template.Shape, Native: true, Sum: template.Sum,
+		Uses:     template.Uses,
 		Labels:   model.NewLabels(labels.Merge(template.Labels, labels.Set{inplace.LabelHash: hash})),
 		Revision: number, Desired: size, DeploymentSizedFor: d.replicas,
 	}
@@ -292,7 +301,7 @@ func (s *sim) counted(current *replicaSet) model.DeploymentStatus {
 
 func (s *sim) reportProgress(current *replicaSet) {
 	is := s.counted(current)
-	s.updateDeployment(func(d *deployment) {
+	s.writeStatus(func(d *deployment) {
 		switch was := d.status; {
 		case is.Replicas == is.Updated && was.Progressing == reasonAvailable:
 		case is.Updated == d.replicas && is.Replicas == d.replicas && is.Available == d.replicas:

@@ -26,3 +26,9 @@ func (s *sim) policyAllowsCopy(rs *replicaSet) bool {
 	strays := s.deployment.strays
 	return rs.stored.ScaledBy == "" || strays == nil || *strays == recordsOf(rs.stored)
 }
+
+// policyAllowsStatus lets Kubernetes only count the pods of a Deployment whose ReplicaSets read copies.
+func policyAllowsStatus(before, after *deployment) bool {
+	was, is := before.status, after.status
+	return !before.onCopies || was.ObservedGeneration != is.ObservedGeneration || was.Replicas != is.Replicas || was.Ready != is.Ready || was.Available != is.Available
+}

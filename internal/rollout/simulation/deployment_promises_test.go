@@ -36,6 +36,9 @@ func (s *sim) checkKubernetesSize(rs *replicaSet, was int32) {
 	if !s.deployment.hasKeys {
 		return
 	}
+	if size > was {
+		s.checkValues(rs)
+	}
 	standsIn := s.stableGone() && !s.restoring()
 	s.require(size <= was || s.mayBeStable(rs.image) || standsIn, "Kubernetes gives the unapproved v%s %d pods", rs.image, size)
 	s.require(size >= min(was, replicas) || rs.stored.ScaledBy == "", "Kubernetes shrinks v%s to %d, for %d replicas", rs.image, size, replicas)
@@ -104,8 +107,12 @@ func (s *sim) checkDeploymentSettled() {
 	s.checkDeploymentStatus(true)
 	s.require(d.replicas == *s.rollout.Spec.Replicas, "the Deployment has %d replicas, and its Rollout %d", d.replicas, *s.rollout.Spec.Replicas)
 	s.require(d.strays == nil && !d.rolloutsLabel, "the Deployment keeps a ReplicaSet's marks")
-	s.require(d.status == s.counted(s.currentSet()), "the Deployment's status stays at %+v, and should be %+v", d.status, s.counted(s.currentSet()))
-	if d.replicas > 0 && s.currentSet() != nil && s.images[status.CurrentPodHash] == d.image && status.Abort {
+	current := s.currentSet()
+	if s.tracksConfig {
+		current = s.setOf(d.image)
+	}
+	s.require(d.status == s.counted(current), "the Deployment's status stays at %+v, and should be %+v", d.status, s.counted(current))
+	if d.replicas > 0 && current != nil && s.images[status.CurrentPodHash] == d.image && status.Abort {
 		s.require(d.failed(), "the Deployment says %s after an abort", d.status.Progressing)
 	}
 }

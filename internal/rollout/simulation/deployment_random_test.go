@@ -64,6 +64,14 @@ func (d dice) simFor(seed uint64) *sim {
 	}
 }
 
+// workloadFor returns a cluster with a new Rollout, or with a new Deployment that has its keys.
+func (d dice) workloadFor(seed uint64) *sim {
+	if inPlaceFor(seed) {
+		return newRandomSim(d, d.specByKeys(), newAnnotatedSim)
+	}
+	return newRandomSim(d, d.spec(), newSim)
+}
+
 func newAnnotatedSim(spec v1alpha1.RolloutSpec, random *rand.Rand) *sim {
 	return newDeploymentSim(spec, random, true)
 }

@@ -40,6 +40,7 @@ type deployment struct {
 	// rolloutsLabel is true if the pod template has rollouts-pod-template-hash, after an undo to a ReplicaSet that a Rollout made.
 	rolloutsLabel bool
 
+	applied applied
 	// hasKeys is true if it has release annotations.
 	hasKeys bool
 	marks
@@ -53,8 +54,9 @@ type deployment struct {
 
 // marks are Evenkeel's annotations on a Deployment. Kubernetes copies them to the ReplicaSet of the pod template.
 type marks struct {
-	state inplace.State
-	move  *workload.Move
+	state    inplace.State
+	move     *workload.Move
+	onCopies bool
 }
 
 // records are Evenkeel's annotations on a ReplicaSet.
@@ -148,7 +150,7 @@ func (d *deployment) digest(selector model.Selector) *model.Workload {
 	return &model.Workload{
 		Generation: d.generation, Replicas: d.replicas, Template: templateOf(d.image), Selector: selector,
 		Deployment: &model.Deployment{
-			UID: d.uid, Paused: d.paused, State: d.state, Move: d.move, Strays: d.strays != nil || d.rolloutsLabel,
+			UID: d.uid, OnCopies: d.onCopies, Paused: d.paused, State: d.state, Move: d.move, Strays: d.strays != nil || d.rolloutsLabel,
 			MinAvailable: d.replicas - unavailable, NoSurge: surge == 0, Status: d.status, ProgressedAt: d.progressedAt,
 		},
 	}

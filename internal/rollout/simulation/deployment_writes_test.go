@@ -37,7 +37,7 @@ func (s *sim) applyInPlace(action task.Action) bool {
 		s.editDeployment(func(d *deployment) { d.replicas, d.paused, d.move = a.Replicas, a.Paused, a.Move })
 	case task.ReportDeployment:
 		s.updateDeployment(func(d *deployment) {
-			if d.state = a.State; a.Status != nil {
+			if d.state, d.onCopies = a.State, a.OnCopies; a.Status != nil {
 				if changed := a.Conditions(d.status, metav1.NewTime(s.now)); slices.ContainsFunc(changed, isProgressing) {
 					d.progressedAt = s.now
 				}

@@ -154,7 +154,7 @@ func (s *sim) endDisturbed(d dice) {
 		if s.rewiring || wiringOf(s.manifest.spec.Strategy) != wiringOf(s.inForce) {
 			s.do("ready " + s.stable + " all") // New wiring waits for the stable revision to take all traffic back.
 		}
-		s.endByRepair()
+		s.endByRepair("5")
 	}
 	if slices.ContainsFunc(harmless, func(p policy) bool { return s.policies[p] }) {
 		lift(harmless)

@@ -14,6 +14,9 @@
 //	abort   aborts come at awkward times
 //	writes  lasting policies refuse, change or undo writes
 //
+// TestConfigReleases releases the values in a ConfigMap, TestFrozenReleases freezes the Namespace, and TestGroupReleases
+// runs several workloads as a group. Package statefulset has the simulation of that kind.
+//
 // Every write is checked against the promises. The checks take traffic from what the model's Services
 // and routes select, and keep their own record of the strategy in force and of what has been approved.
 //

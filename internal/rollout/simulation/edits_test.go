@@ -40,7 +40,9 @@ func (s *sim) edit(change func(*v1alpha1.RolloutSpec)) {
 		next = must(model.DecodeRollout(must(json.Marshal(loose))))
 		next.ObjectMeta, next.Status = object.ObjectMeta, object.Status
 	}
-	next.Keys, s.rollout = s.rollout.Keys, next
+	if next.Keys, s.rollout = s.rollout.Keys, next; s.tracksConfig {
+		s.applies[next.Generation] = s.appliedNow(s.image)
+	}
 }
 
 // amend is the lines of a scenario that edit any field: "set strategy.canary.maxSurge 2", "garble strategy" and "ungarble".

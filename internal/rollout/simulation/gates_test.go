@@ -200,7 +200,7 @@ func (s *sim) approve() {
 	if image != s.current && s.replicas() == 0 || takenUp && s.fastRollback(image) {
 		s.attempt(image).allowed.raise(everything)
 	}
-	s.walk(image, s.paused() || s.rewiring)
+	s.walk(image, s.paused() || s.rewiring || s.frozen(image))
 }
 
 // fastRollback reports whether a version is one that the user has said needs no second verification.
@@ -281,6 +281,7 @@ func (s *sim) commanded(verb, arg string) {
 		s.abortAsked = s.image
 	case verb == "retry", verb == "release" && arg != s.image:
 		s.abortAsked, s.aborted = "", ""
+	case s.frozen(shown) && (verb == "promote" || verb == "promote-full" && status.AbortedAt == nil): // It passes no gate.
 	case verb == "promote-full" && status.CurrentPodHash != status.StableRS:
 		s.abortAsked, s.aborted = "", ""
 		s.attempt(shown).allowed.raise(everything)

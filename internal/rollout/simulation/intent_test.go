@@ -93,7 +93,12 @@ func (s *sim) seenTemplate() revision.Template {
 	return s.seen.Template
 }
 
-func (s *sim) seenImage() string { return s.seenTemplate().Labels["version"] }
+func (s *sim) seenImage() string {
+	if s.tracksConfig {
+		return s.seenApplied().version
+	}
+	return s.seenTemplate().Labels["version"]
+}
 
 // paused reports whether the controller sees that a user has paused the Rollout or its Deployment.
 func (s *sim) paused() bool {

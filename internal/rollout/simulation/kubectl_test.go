@@ -43,7 +43,7 @@ func (s *sim) kubectl(verb, arg string) bool {
 
 func (s *sim) setImage(image string) {
 	s.version(image)
-	s.editDeployment(func(d *deployment) { d.image = image })
+	s.editDeployment(func(d *deployment) { d.image, d.applied = image, s.appliedNow(image) })
 }
 
 func asInManifest(d *deployment) {
@@ -60,6 +60,7 @@ func (s *sim) undo(image string) {
 	s.commanded("release", image)
 	s.editDeployment(func(d *deployment) {
 		d.image, d.marks, d.strays, d.rolloutsLabel = image, rs.copied, nil, !rs.stored.Native
+		d.applied = s.appliedNow(image)
 		if rs.stored.ScaledBy != "" {
 			d.strays = new(recordsOf(rs.stored))
 		}

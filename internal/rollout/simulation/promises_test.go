@@ -111,6 +111,10 @@ func (s *sim) checkWrite(before map[string]figures, action task.Action) {
 	s.checkCapacity(before, after, pinning, pinning && s.lastPins[pin.Service] != "")
 	asItWas := pinning && s.lastPins[pin.Service] == pin.Hash
 	s.checkGates(before, after, action)
+	s.checkFrozenWrite(before, after)
+	if scaling && scale.To > scale.ReplicaSet.Desired {
+		s.checkValues(s.set(scale.ReplicaSet.Hash))
+	}
 	if scaling {
 		s.sizedAt[scale.ReplicaSet.Hash] = s.replicas()
 	}

@@ -86,6 +86,12 @@ func runSeed(seed uint64) *sim {
 			d.outage(s)
 		}
 	}
+	s.end(d, "5")
+	return s
+}
+
+// end mends what is broken, and has the release end: by an abort, or with a version that works.
+func (s *sim) end(d dice, repair string) {
 	s.disorder = 0
 	for _, line := range []string{"template found", "route found", fmt.Sprint("scale ", 1+d.IntN(12)), "wait 5s"} {
 		s.do(line)
@@ -93,10 +99,9 @@ func runSeed(seed uint64) *sim {
 	if status := s.rollout.Status; status.CurrentPodHash != status.StableRS && d.oneIn(2) {
 		s.endByAbort()
 	} else {
-		s.endByRepair()
+		s.endByRepair(repair)
 	}
 	s.checkEnd()
-	return s
 }
 
 // endByAbort needs only a stable revision that works.
@@ -108,25 +113,30 @@ func (s *sim) endByAbort() {
 }
 
 // endByRepair releases a version that works, however broken the others are.
-func (s *sim) endByRepair() {
+func (s *sim) endByRepair(version string) {
 	s.do("unpause")
-	s.do("release 5")
+	s.do("release " + version)
 	for range 100 {
-		s.do("wait 2m")
-		switch status := s.rollout.Status; {
-		case status.Phase == v1alpha1.RolloutPhaseHealthy:
+		if s.do("wait 2m"); s.rollout.Status.Phase == v1alpha1.RolloutPhaseHealthy {
 			s.do("wait 10m")
 			return
-		case status.Abort: // By an abort that came with the template, or by the progress deadline.
-			s.do("retry")
-			s.do("promote-full")
-		case len(status.PauseConditions) > 0:
-			s.do("promote")
-		case s.waiting.For == progress.ForEarlierCanary && status.Phase == v1alpha1.RolloutPhaseDegraded:
-			s.do("promote-full") // The stable revision is broken, and only a user can give the repair an earlier canary's traffic.
 		}
+		s.helpOn()
 	}
 	s.require(false, "the release does not end: it is %s (%s), waiting for %s", s.rollout.Status.Phase, s.rollout.Status.Message, s.waiting)
+}
+
+// helpOn gives the command that a release of a version that works may be waiting for.
+func (s *sim) helpOn() {
+	switch status := s.rollout.Status; {
+	case status.Abort: // By an abort that came with the template, or by the progress deadline.
+		s.do("retry")
+		s.do("promote-full")
+	case len(status.PauseConditions) > 0:
+		s.do("promote")
+	case s.waiting.For == progress.ForEarlierCanary && status.Phase == v1alpha1.RolloutPhaseDegraded:
+		s.do("promote-full") // The stable revision is broken, and only a user can give the repair an earlier canary's traffic.
+	}
 }
 
 type dice struct{ *rand.Rand }

@@ -24,10 +24,13 @@ var templates sync.Map
 // noImage is a version whose pod template is invalid.
 const noImage = "0"
 
-func podTemplate(image string) *corev1.PodTemplateSpec {
-	container := corev1.Container{Name: "web"}
+func podTemplate(version string) *corev1.PodTemplateSpec {
+	container, image := corev1.Container{Name: "web"}, podOf(version)
 	if image != noImage {
 		container.Image = "web:" + image
+	}
+	if valuesOf(version) != "" {
+		container.EnvFrom = []corev1.EnvFromSource{{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: settings.Name}}}}
 	}
 	return &corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "web", "version": image}},
@@ -66,11 +69,13 @@ func newSim(spec v1alpha1.RolloutSpec, random *rand.Rand) *sim {
 
 // newScenario is newSim for a spec in YAML, with no disorder, once the first version is up. The field deployment
 // starts it from a Deployment instead, which is annotated, plain (it has no keys yet) or new (nothing has run yet).
+// The field config gives it that key.
 func newScenario(t *testing.T, spec string) *sim {
 	t.Helper()
 	var parsed struct {
 		v1alpha1.RolloutSpec
 		Deployment string `json:"deployment"`
+		Config     bool   `json:"config"`
 	}
 	if err := yaml.UnmarshalStrict([]byte(spec), &parsed); err != nil {
 		t.Fatal(err)
@@ -78,6 +83,9 @@ func newScenario(t *testing.T, spec string) *sim {
 	s := newSim(parsed.RolloutSpec, nil)
 	if parsed.Deployment != "" {
 		s = newDeploymentSim(parsed.RolloutSpec, nil, parsed.Deployment != "plain")
+	}
+	if parsed.Config {
+		s.trackConfig()
 	}
 	if parsed.Deployment == "new" {
 		return s
@@ -88,6 +96,14 @@ func newScenario(t *testing.T, spec string) *sim {
 	}
 	s.transcript = nil
 	return s
+}
+
+func specOf(t *testing.T, text string) (spec v1alpha1.RolloutSpec) {
+	t.Helper()
+	if err := yaml.UnmarshalStrict([]byte(text), &spec); err != nil {
+		t.Fatal(err)
+	}
+	return spec
 }
 
 func (s *sim) update(change func(*model.Rollout)) {
@@ -106,6 +122,9 @@ func (s *sim) do(line string) {
 	}
 	if s.noRollout && slices.Contains([]string{"abort", "retry", "promote", "promote-full", "restart", "scale-rollout"}, verb) {
 		s.note("there is no Rollout")
+		return
+	}
+	if s.configure(verb, first) || s.setFreeze(verb, first) {
 		return
 	}
 	s.commanded(verb, first)
@@ -228,7 +247,7 @@ func (s *sim) mishap(verb, subject, arg string) bool {
 	case "sync":
 		s.syncRoute()
 	case "delete": // A version's ReplicaSet, with its pods.
-		doomed := s.set(templateOf(subject).Sum.Hash(nil))
+		doomed := s.set(hashOf(subject))
 		if s.deployment != nil {
 			doomed = s.setOf(subject)
 		}

@@ -26,6 +26,8 @@ func (s *sim) apply(done *task.Outcomes, action task.Action) bool {
 			s.update(func(ro *model.Rollout) { ro.Annotations = labels.Merge(ro.Annotations, a.Annotations) })
 		}
 		s.seen = s.rollout
+	case task.RecordCohort:
+		s.recordCohort(a)
 	case task.Adopt:
 		s.patch(a.ReplicaSet, func(rs *model.ReplicaSet) { rs.Owner = cmp.Or(rs.Owner, s.rollout.UID) })
 	case task.CreateReplicaSet:
@@ -35,6 +37,9 @@ func (s *sim) apply(done *task.Outcomes, action task.Action) bool {
 			rs.Avoids, rs.Revision, rs.MinReadySeconds = a.Avoid, revisionIn(a.Annotations, rs.Revision), a.MinReadySeconds
 			rs.History, rs.Record = cmp.Or(a.Annotations[v1alpha1.AnnotationRevisionHistory], rs.History), cmp.Or(a.Record, rs.Record)
 		})
+		if number, found := a.Annotations[inplace.KeyRevision]; found {
+			s.set(a.ReplicaSet.Hash).number = int64(must(strconv.Atoi(number)))
+		}
 	case task.Record:
 		s.patch(a.ReplicaSet, func(rs *model.ReplicaSet) { rs.Record = &a.Record })
 	case task.ListReplicaSets:
@@ -100,7 +105,7 @@ func (s *sim) apply(done *task.Outcomes, action task.Action) bool {
 		rs.pods = rs.pods[min(1, len(rs.pods)):]
 		s.expose(rs)
 	default:
-		s.require(s.applyInPlace(action), "the model has no %T", action)
+		s.require(s.applyToConfig(action) || s.applyInPlace(action), "the model has no %T", action)
 	}
 	return true
 }
@@ -131,6 +136,8 @@ func (s *sim) outdated(action task.Action) bool {
 	switch action.(type) {
 	case task.Annotate, task.Adopt, task.CreateReplicaSet, task.StartRun:
 		return s.seen.UID != s.rollout.UID
+	case task.RestoreTemplate:
+		return s.seen.Generation != s.rollout.Generation || s.seenDeployment != s.deployment
 	}
 	return false
 }
@@ -179,11 +186,12 @@ func (s *sim) createReplicaSet(a task.CreateReplicaSet) {
 		MinReadySeconds: s.seen.Spec.MinReadySeconds,
 		Labels:          model.NewLabels(labels.Merge(templateOf(image).Labels, labels.Set{v1alpha1.LabelPodTemplateHash: a.Hash})),
 	}
+	object.Copies, object.Uses = a.Copies, templateOf(image).Uses
 	if a.Role != nil {
 		object.Role = &revision.Role{Metadata: *a.Role}
 	}
 	if s.deployment != nil {
-		object.Native, object.Sum, object.ScaledBy = true, templateOf(image).Sum, inplace.ByEvenkeel
+		object.Native, object.Sum, object.ScaledBy = true, templateOf(image).Sum.WithConfig(a.Copies.Versions()), inplace.ByEvenkeel
 		object.DeploymentSizedFor = int32(must(strconv.Atoi(inplace.LockedReplicas)))
 	}
 	s.mutate(object, 0)
@@ -233,6 +241,8 @@ func (s *sim) record(next plan.Plan) {
 		s.note("phase %s", next.Status.Phase)
 	}
 	s.checkStatus(&before, &next.Status)
+	s.checkFrozenStatus(&before, &next.Status)
+	s.checkGroupStatus(&before, &next.Status)
 	s.checkRecord(&next.Status)
 	s.noteFailure(&next.Status)
 	s.checkRepeats(statusWrite)
