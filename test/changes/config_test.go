@@ -247,7 +247,7 @@ func TestSecretsAndOutages(t *testing.T) {
 		return err
 	})
 
-	t.Log("While Evenkeel is down, new pods get the stable revision's values, and the Deployment counts them.")
+	t.Log("While Evenkeel is down, new pods get the stable revision's values.")
 	logs += replica.Log()
 	replica.Kill()
 	greet(t, a.Namespace, podconfig.Secret, second)

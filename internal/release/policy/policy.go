@@ -83,7 +83,7 @@ func spec(scope Scope, namespace string) v1.ValidatingAdmissionPolicySpec {
 				Message:    "Evenkeel sizes this ReplicaSet until the pod template is released; see evenkeel status",
 			},
 			{
-				// Kubernetes may still count the pods, so that an autoscaler has their number while Evenkeel is down.
+				// Kubernetes may still count the pods, so that the loss of one shows while Evenkeel is down.
 				Expression: fmt.Sprintf("request.resource.resource != 'deployments' || !(%s in variables.oldNotes) || %s", literal(inplace.KeyOnCopies), recounts()),
 				Message:    "Evenkeel says which pods are up to date, as they read copies of their configuration; see evenkeel status",
 			},
@@ -124,7 +124,7 @@ func variables(scope Scope) []v1.Variable {
 // recounts returns the expression for a write of a Deployment's status that changes more than its conditions and updatedReplicas.
 func recounts() string {
 	var changes []string
-	for _, field := range []string{"observedGeneration", "replicas", "readyReplicas", "availableReplicas", "terminatingReplicas"} {
+	for _, field := range []string{"observedGeneration", "replicas", "readyReplicas", "availableReplicas", "unavailableReplicas", "terminatingReplicas"} {
 		changes = append(changes, fmt.Sprintf("dyn(object).?status.?%[1]s.orValue(0) != dyn(oldObject).?status.?%[1]s.orValue(0)", field))
 	}
 	return strings.Join(changes, " || ")

@@ -67,7 +67,7 @@ func (in Input) settle() (model.Change, progress.Pending) {
 	config := in.Spec.Config
 	complete := !slices.ContainsFunc(config.Tracked, func(use podconfig.Use) bool { return in.World.Config.Sources[use.Ref].ID == "" })
 	switch {
-	case len(config.Tracked) == 0, config.Deferred, config.Undone != nil, in.Spec.Template.Asks != nil:
+	case len(config.Tracked) == 0, config.Deferred, config.Undone != nil, in.Spec.Template.Asks != nil, in.World.Deployment().PausedByUser():
 		return model.Change{}, progress.Pending{}
 	case complete && (len(in.All) == 0 || SameValues(in.World, in.Spec, in.Stable)):
 		return model.Change{}, progress.Pending{}

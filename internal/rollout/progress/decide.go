@@ -42,7 +42,7 @@ func Decide(facts Facts) *Release {
 	if d.Updating() && facts.Spec.Rewiring && !d.Status.Abort {
 		d.rewind()
 	}
-	if facts.Crash != "" && ptr.Deref(facts.Spec.Guards.AbortOnCrash, false) && d.Releasing() && !d.Retried {
+	if facts.Crash != "" && ptr.Deref(facts.Spec.Guards.AbortOnCrash, false) && d.Releasing() && !d.Retried && !d.onlyCopies() {
 		d.abort(facts.Crash)
 	}
 	d.takeUpCost()

@@ -16,9 +16,9 @@ const (
 	ReasonPromotionRefused event.Reason = "PromotionRefused"
 )
 
-// Frozen is true while a freeze or a window keeps the release from moving forward. A move onto copies of the same values is no change to hold.
+// Frozen is true while a freeze or a window keeps the release from moving forward.
 func (r *Release) Frozen() bool {
-	return r.facts.Freeze.Holds() && r.Releasing() && !r.overridden() && (!r.Status.PromoteFull || !r.facts.SameValues)
+	return r.facts.Freeze.Holds() && r.Releasing() && !r.overridden() && !r.onlyCopies()
 }
 
 func (r *Release) overridden() bool {

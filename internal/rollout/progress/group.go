@@ -63,8 +63,8 @@ func (g Group) before(stage model.Stage) string {
 
 // grouped is true for a release that waits for its group, and is aborted with it. A quick rollback does neither.
 func (r *Release) grouped() bool {
-	back := r.facts.Rollback != nil && !r.facts.Rollback.Unproven
-	return r.facts.Group.Name != "" && r.Updating() && (!r.Status.PromoteFull || !back && !r.facts.SameValues)
+	quickRollback := r.Status.PromoteFull && r.facts.Rollback != nil && !r.facts.Rollback.Unproven
+	return r.facts.Group.Name != "" && r.Updating() && !quickRollback && !r.onlyCopies()
 }
 
 // verified is true once a release has passed all that comes before it takes all traffic.

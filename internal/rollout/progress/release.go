@@ -155,6 +155,10 @@ func (r *Release) whenAsleep() annotation.WhenAsleep {
 	return annotation.Promote
 }
 
+// onlyCopies is true for a release that only moves the pods onto copies of the values that they have.
+// Both revisions are the same to users, so there is nothing to freeze, to wait for with a group, or to abort for a crash.
+func (r *Release) onlyCopies() bool { return r.facts.SameValues && r.Status.PromoteFull }
+
 // Stalled reports whether status records that the progress deadline has been exceeded.
 func (r *Release) Stalled() bool {
 	return r.facts.Spec.Rollout.Condition(v1alpha1.ConditionProgressing).Reason == v1alpha1.ReasonProgressDeadlineExceeded

@@ -218,7 +218,9 @@ func (s *sim) doWithValues(line, version string) {
 	if overtakes && (s.down || s.analysisFault != "" || s.router.broken) {
 		return
 	}
-	words[1] = version
+	if words[1] = version; words[0] == "replace" && s.policyHasGap() {
+		words[0] = "release"
+	}
 	if s.do(strings.Join(words, " ")); overtakes {
 		s.catchUp()
 	}

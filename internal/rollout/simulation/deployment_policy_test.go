@@ -1,6 +1,11 @@
 package simulation
 
-import "evenkeel.dev/evenkeel/internal/inplace"
+import (
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"evenkeel.dev/evenkeel/internal/inplace"
+)
 
 // This file is a model of the admission policy of package release/policy, which judges the Deployment controller's writes.
 
@@ -16,6 +21,9 @@ func (s *sim) looksRecreated(size int32) bool {
 	return s.deployment.state == "" && size > 0 && size == s.deployment.replicas && surge == 0
 }
 
+// policyHasGap reports whether looksRecreated can be true of the Deployment, once it has been replaced.
+func (s *sim) policyHasGap() bool { return ptr.Equal(s.deployment.maxSurge, new(intstr.FromInt32(0))) }
+
 // policyAllowsSize lets an unlocked ReplicaSet have the Deployment's replicas, and no other size.
 func (s *sim) policyAllowsSize(rs *replicaSet, size int32) bool {
 	return rs.stored.ScaledBy == "" || rs.stored.ScaledBy == inplace.ByDeployment && size == s.deployment.replicas
@@ -30,5 +38,6 @@ func (s *sim) policyAllowsCopy(rs *replicaSet) bool {
 // policyAllowsStatus lets Kubernetes only count the pods of a Deployment whose ReplicaSets read copies.
 func policyAllowsStatus(before, after *deployment) bool {
 	was, is := before.status, after.status
-	return !before.onCopies || was.ObservedGeneration != is.ObservedGeneration || was.Replicas != is.Replicas || was.Ready != is.Ready || was.Available != is.Available
+	is.Updated, is.Progressing, is.HasMinimum = was.Updated, was.Progressing, was.HasMinimum
+	return !before.onCopies || is != was
 }

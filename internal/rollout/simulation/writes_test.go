@@ -197,7 +197,10 @@ func (s *sim) createReplicaSet(a task.CreateReplicaSet) {
 	s.mutate(object, 0)
 	s.images[a.Hash] = image
 	s.require(s.set(a.Hash) == nil, "%s is created twice", a.Name)
-	s.sets = append(s.sets, &replicaSet{stored: object, seen: object, image: image, number: object.Revision})
+	rs := &replicaSet{stored: object, seen: object, image: image, number: object.Revision}
+	if s.sets = append(s.sets, rs); object.OnCopies() {
+		rs.copied = marks{state: inplace.Withheld, onCopies: true}
+	}
 }
 
 // owner is the controller that new ReplicaSets get.

@@ -115,7 +115,9 @@ func (a CreateReplicaSet) InDeployment(d *appsv1.Deployment) *appsv1.ReplicaSet 
 	hash := labels.Set{inplace.LabelHash: a.Hash}
 	template, selector := podconfig.Original(&d.Spec.Template).DeepCopy(), d.Spec.Selector.DeepCopy()
 	if a.Copies.PointAt(template); len(a.Copies) > 0 {
-		a.Annotations = labels.Merge(PassedOn(d), a.Annotations)
+		// An undo to it must not take the marks off the Deployment, as Kubernetes is always ready to make a ReplicaSet without copies.
+		marks := labels.Set{inplace.KeyState: string(inplace.Withheld), inplace.KeyOnCopies: "true"}
+		a.Annotations = labels.Merge(labels.Merge(PassedOn(d), marks), a.Annotations)
 	}
 	template.Labels, selector.MatchLabels = labels.Merge(template.Labels, hash), labels.Merge(selector.MatchLabels, hash)
 	return &appsv1.ReplicaSet{

@@ -5,6 +5,7 @@ package deployment
 
 import (
 	"cmp"
+	"slices"
 
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
@@ -33,7 +34,7 @@ func (s *Set) Prepare() []task.Task {
 		return nil
 	}
 	for _, stage := range []func() []task.Task{
-		s.confirmTemplate, s.endMove, s.shareSize, s.removeStrays, s.takeUp, s.removeTwins, s.NotePromoted, s.syncTemplate, s.carry,
+		s.confirmTemplate, s.restoreMarks, s.endMove, s.shareSize, s.removeStrays, s.takeUp, s.removeTwins, s.NotePromoted, s.syncTemplate, s.carry,
 	} {
 		if tasks := s.Failed.Untried(stage()...); len(tasks) > 0 {
 			return tasks
@@ -54,6 +55,15 @@ func (s *Set) confirmTemplate() []task.Task {
 		return nil
 	}
 	return []task.Task{task.New(task.ReadDeployment{}, "the abort may be meant for a new pod template")}
+}
+
+// restoreMarks is for a Deployment on copies that was replaced. Without its marks, the admission policy would let
+// Kubernetes make a ReplicaSet that reads the user's objects, as soon as no other has pods. Report then puts the state right.
+func (s *Set) restoreMarks() []task.Task {
+	if s.deployment().State != "" || !slices.ContainsFunc(s.All, (*model.ReplicaSet).OnCopies) {
+		return nil
+	}
+	return []task.Task{task.New(task.ReportDeployment{State: inplace.Withheld, OnCopies: true}, "it has lost its marks")}
 }
 
 func (s *Set) removeStrays() []task.Task {
