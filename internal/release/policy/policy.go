@@ -121,13 +121,17 @@ func variables(scope Scope) []v1.Variable {
 	}
 }
 
-// recounts returns the expression for a write of a Deployment's status that changes more than its conditions and updatedReplicas.
+// recounts returns the expression for a write of a Deployment's status that counts its pods anew, and takes up no new generation.
+// With one, it would pass on the Progressing condition of an aborted release, and Helm would take the next for failed.
 func recounts() string {
-	var changes []string
-	for _, field := range []string{"observedGeneration", "replicas", "readyReplicas", "availableReplicas", "unavailableReplicas", "terminatingReplicas"} {
-		changes = append(changes, fmt.Sprintf("dyn(object).?status.?%[1]s.orValue(0) != dyn(oldObject).?status.?%[1]s.orValue(0)", field))
+	differs := func(field string) string {
+		return fmt.Sprintf("dyn(object).?status.?%[1]s.orValue(0) != dyn(oldObject).?status.?%[1]s.orValue(0)", field)
 	}
-	return strings.Join(changes, " || ")
+	var changes []string
+	for _, field := range []string{"replicas", "readyReplicas", "availableReplicas", "unavailableReplicas", "terminatingReplicas"} {
+		changes = append(changes, differs(field))
+	}
+	return fmt.Sprintf("!(%s) && (%s)", differs("observedGeneration"), strings.Join(changes, " || "))
 }
 
 // asks returns the expression for a ReplicaSet whose Deployment has a strategy. Keys count in any letter case.

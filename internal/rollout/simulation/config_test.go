@@ -52,6 +52,7 @@ func (s *sim) trackConfig() {
 	s.configuration = configuration{tracksConfig: true, copies: map[string]string{}, applies: map[int64]applied{}}
 	s.setKey(annotation.KeyConfig, "all")
 	s.do("release 1a")
+	s.transcript = s.transcript[:len(s.transcript)-1]
 	s.seen, s.seenDeployment = s.rollout, s.deployment
 }
 
@@ -213,15 +214,17 @@ func (s *sim) doWithValues(line, version string) {
 		s.do(line)
 		return
 	}
-	// An undo lasts until the controller sees a change. One that came and went unseen would leave the checks with another version in mind.
-	overtakes := s.source != valuesOf(s.image) && (words[0] == "release" || words[0] == "replace")
-	if overtakes && (s.down || s.analysisFault != "" || s.router.broken) {
-		return
-	}
 	if words[1] = version; words[0] == "replace" && s.policyHasGap() {
 		words[0] = "release"
 	}
-	if s.do(strings.Join(words, " ")); overtakes {
+	// An undo lasts until the controller sees a change. One that came and went unseen would leave the checks with another version in mind.
+	undone := s.source != valuesOf(s.image) || slices.ContainsFunc(s.sets, func(rs *replicaSet) bool { return rs.stored.StandsFor != "" })
+	switch line = strings.Join(words, " "); {
+	case !undone || words[0] != "release" && words[0] != "replace":
+		s.do(line)
+	case !s.down && s.analysisFault == "" && !s.router.broken:
+		s.catchUp()
+		s.do(line)
 		s.catchUp()
 	}
 }

@@ -86,6 +86,7 @@ func (s *sim) writeStatus(change func(*deployment)) {
 	if s.updateDeployment(change); !policyAllowsStatus(before, s.deployment) {
 		s.deployment = before
 	}
+	s.require(!before.onCopies || before.failed() || !s.deployment.failed(), "Kubernetes carries a failure over to a new generation")
 }
 
 func (s *sim) reportPause() {

@@ -39,5 +39,5 @@ func (s *sim) policyAllowsCopy(rs *replicaSet) bool {
 func policyAllowsStatus(before, after *deployment) bool {
 	was, is := before.status, after.status
 	is.Updated, is.Progressing, is.HasMinimum = was.Updated, was.Progressing, was.HasMinimum
-	return !before.onCopies || is != was
+	return !before.onCopies || is != was && is.ObservedGeneration == was.ObservedGeneration
 }

@@ -104,6 +104,9 @@ func (s *Set) state(rollout *v1alpha1.RolloutStatus) inplace.State {
 // kubernetesCounts reports whether the Deployment controller has no ReplicaSet to make or to size, and so gets as far as the status.
 func (s *Set) kubernetesCounts() bool {
 	d, replicas := s.deployment(), s.World.Workload.Replicas
+	if s.onCopies() && d.Status.ObservedGeneration != s.World.Workload.Generation {
+		return false // The admission policy leaves each new generation to Evenkeel.
+	}
 	running := s.running()
 	if len(running) != 1 || running[0].Desired+running[0].Surge != replicas {
 		return false
