@@ -3,7 +3,6 @@ package handback
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -15,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/internal/inplace"
+	"evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
 
@@ -77,17 +77,16 @@ func (h hands) undoTemplate(ctx context.Context, s *statefulSet) error {
 	return err
 }
 
-// templateOf returns the pod template of a ControllerRevision, which stores it as a patch for its StatefulSet.
+// templateOf returns the pod template of a ControllerRevision. The chart's roles allow listing these, and not getting one.
 func (h hands) templateOf(ctx context.Context, namespace, revision string) (*corev1.PodTemplateSpec, error) {
 	var named appsv1.ControllerRevisionList
 	if err := h.api.List(ctx, &named, client.InNamespace(namespace), client.MatchingFields{"metadata.name": revision}); err != nil {
 		return nil, fmt.Errorf("read ControllerRevision %s: %w", revision, err)
 	}
-	var patch appsv1.StatefulSet
-	if len(named.Items) == 0 || json.Unmarshal(named.Items[0].Data.Raw, &patch) != nil || len(patch.Spec.Template.Spec.Containers) == 0 {
-		return nil, fmt.Errorf("its stable ControllerRevision %s is gone or damaged. Give it a pod template that works, and choose --unapproved promote", revision)
+	if len(named.Items) == 0 {
+		return nil, fmt.Errorf("its stable ControllerRevision %s is gone. Give it a pod template that works, and choose --unapproved promote", revision)
 	}
-	return &patch.Spec.Template, nil
+	return model.TemplateOf(&named.Items[0])
 }
 
 // observed returns the StatefulSet once its status is that of its latest spec, or nil if it is gone.
@@ -112,22 +111,40 @@ func (h hands) openPartition(ctx context.Context, s *statefulSet) error {
 	if err != nil {
 		return err
 	}
-	if live != nil {
-		if err := h.deleteBrokenStrays(ctx, live); err != nil {
-			return err
-		}
+	if live == nil {
+		return h.deleteRecord(ctx, s.record)
+	}
+	selector, err := metav1.LabelSelectorAsSelector(live.Spec.Selector)
+	if err != nil {
+		return fmt.Errorf("read its selector: %w", err)
+	}
+	selected := &client.ListOptions{Namespace: live.Namespace, LabelSelector: selector}
+	if err := h.deleteBrokenStrays(ctx, live, selected); err != nil {
+		return err
+	}
+	if err := h.unmarkRevisions(ctx, live, selected); err != nil {
+		return err
 	}
 	return h.deleteRecord(ctx, s.record)
 }
 
-// deleteBrokenStrays deletes the pods of an abandoned revision that are not ready. Kubernetes would wait for them for ever, and replace none.
-func (h hands) deleteBrokenStrays(ctx context.Context, set *appsv1.StatefulSet) error {
-	selector, err := metav1.LabelSelectorAsSelector(set.Spec.Selector)
-	if err != nil {
-		return fmt.Errorf("read its selector: %w", err)
+func (h hands) unmarkRevisions(ctx context.Context, set *appsv1.StatefulSet, selected client.ListOption) error {
+	var revisions appsv1.ControllerRevisionList
+	if err := h.api.List(ctx, &revisions, selected); err != nil {
+		return fmt.Errorf("list its ControllerRevisions: %w", err)
 	}
+	for _, marked := range plan.MarkedRevisions(set, revisions.Items) {
+		if err := h.api.Patch(ctx, plan.UnmarkedRevision(marked), client.MergeFrom(marked)); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("change ControllerRevision %s: %w", marked.Name, err)
+		}
+	}
+	return nil
+}
+
+// deleteBrokenStrays deletes the pods of an abandoned revision that are not ready. Kubernetes would wait for them for ever, and replace none.
+func (h hands) deleteBrokenStrays(ctx context.Context, set *appsv1.StatefulSet, selected client.ListOption) error {
 	var pods corev1.PodList
-	if err := h.api.List(ctx, &pods, client.InNamespace(set.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+	if err := h.api.List(ctx, &pods, selected); err != nil {
 		return fmt.Errorf("list its pods: %w", err)
 	}
 	for i := range pods.Items {

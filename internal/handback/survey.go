@@ -20,7 +20,6 @@ import (
 	"evenkeel.dev/evenkeel/internal/release/policy"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/takeover"
-	"evenkeel.dev/evenkeel/internal/workload"
 )
 
 // released is a Deployment or a StatefulSet that is to be handed back.
@@ -79,7 +78,7 @@ func look(ctx context.Context, cluster *kube.Cluster, install *Install, choice U
 	for _, object := range rollouts.Items {
 		data, _ := object.MarshalJSON() // It came from JSON.
 		switch ro, err := model.DecodeRollout(data); {
-		case err == nil && isRecord(ro) && ro.Spec.WorkloadRef.Kind == workload.StatefulSet.Kind:
+		case err == nil && ro.OfStatefulSet():
 			setRecords[client.ObjectKeyFromObject(ro)] = ro
 		case err == nil && isRecord(ro):
 			records[client.ObjectKeyFromObject(ro)] = ro

@@ -18,6 +18,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
@@ -44,7 +45,10 @@ func (t *term) observe(ctx context.Context, ref watch.Ref) (_ *observation, err 
 		if s.StatefulSet, err = get[appsv1.StatefulSet](ctx, t.Cluster, ref.Key); s.StatefulSet == nil {
 			return nil, err
 		}
-		return s, t.reader.readAround(ctx, s)
+		if err := t.reader.readAround(ctx, s); err != nil {
+			return nil, err
+		}
+		return s, t.readControllerRevisions(ctx, s)
 	}
 	if s.Deployment, err = get[appsv1.Deployment](ctx, t.Cluster, ref.Key); err != nil {
 		return nil, err
@@ -147,6 +151,22 @@ func (t *term) readReplicaSets(ctx context.Context, s *observation) error {
 		return fmt.Errorf("list ReplicaSets: %w", err)
 	}
 	s.ReplicaSets = list.Items
+	return nil
+}
+
+func (t *term) readControllerRevisions(ctx context.Context, s *observation) error {
+	if s.Rollout != nil || !inplace.Held(s.StatefulSet) {
+		return nil
+	}
+	selector, err := metav1.LabelSelectorAsSelector(s.StatefulSet.Spec.Selector)
+	if err != nil {
+		return fmt.Errorf("read the StatefulSet's selector: %w", err)
+	}
+	var list appsv1.ControllerRevisionList
+	if err := t.Cluster.Client.List(ctx, &list, client.InNamespace(s.StatefulSet.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+		return fmt.Errorf("list ControllerRevisions: %w", err)
+	}
+	s.ControllerRevisions = list.Items
 	return nil
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/analysis/template"
-	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/inspect/view"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/plan"
@@ -54,7 +53,7 @@ func (c *check) judgeRollout(ctx context.Context, ro *model.Rollout, survey *sur
 		s.report(Note, "It is for the controller with instance id %q, and Evenkeel's is %q, so Evenkeel would leave it alone", id, c.install.InstanceID)
 		return false
 	}
-	if ref := ro.Spec.WorkloadRef; ref != nil && ref.Kind == workload.StatefulSet.Kind && ro.Labels[inplace.LabelManagedBy] == inplace.Manager {
+	if ro.OfStatefulSet() {
 		return judgeRolloutOfStatefulSet(ctx, s, ro, survey.templatesFor(ro.Namespace))
 	}
 	world, err := c.world(ctx, ro, survey)

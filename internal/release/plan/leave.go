@@ -67,8 +67,8 @@ func (p *pass) leave() {
 		return
 	}
 	told := event.Normalf(ReasonMovedOut, "Kubernetes rolls out each new pod template by itself again")
-	if set := p.StatefulSet; set != nil {
-		p.do(Write{Verb: Update, From: set, To: inplace.GivenBack(set), Event: told})
+	if p.StatefulSet != nil {
+		p.giveBack(told)
 		return
 	}
 	if slices.ContainsFunc(p.Services, func(s corev1.Service) bool { return p.pins(&s) }) {

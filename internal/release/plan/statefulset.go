@@ -1,9 +1,13 @@
 package plan
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/inplace"
+	"evenkeel.dev/evenkeel/internal/rollout/revision"
 )
 
 // This file has what only a StatefulSet needs. Its partition holds it back, and the Rollout controller keeps that while there is a Rollout.
@@ -21,6 +25,31 @@ func (p *pass) holdWithoutRollout() {
 		return
 	}
 	p.do(Write{Verb: Update, From: set, To: inplace.WithPartition(set, inplace.ClosedPartition, inplace.OwnPartition(set))})
+}
+
+// giveBack takes the records off the revisions first. Nothing would lead to them once the StatefulSet has lost its own marks.
+func (p *pass) giveBack(told event.Event) {
+	for _, marked := range MarkedRevisions(p.StatefulSet, p.ControllerRevisions) {
+		p.do(Write{Verb: Update, From: marked, To: UnmarkedRevision(marked), Optional: true})
+	}
+	p.do(Write{Verb: Update, From: p.StatefulSet, To: inplace.GivenBack(p.StatefulSet), Event: told})
+}
+
+// MarkedRevisions returns those of a StatefulSet's ControllerRevisions that have the record of a release.
+func MarkedRevisions(set *appsv1.StatefulSet, all []appsv1.ControllerRevision) (marked []*appsv1.ControllerRevision) {
+	for i := range all {
+		if metav1.IsControlledBy(&all[i], set) && metav1.HasAnnotation(all[i].ObjectMeta, revision.AnnotationProgress) {
+			marked = append(marked, &all[i])
+		}
+	}
+	return marked
+}
+
+// UnmarkedRevision returns a ControllerRevision without that record, which would be out of date if the StatefulSet were taken up again.
+func UnmarkedRevision(from *appsv1.ControllerRevision) *appsv1.ControllerRevision {
+	to := from.DeepCopy()
+	delete(to.Annotations, revision.AnnotationProgress)
+	return to
 }
 
 // ownPartition warns that a partition of the user's does nothing.

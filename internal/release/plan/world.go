@@ -28,6 +28,8 @@ type World struct {
 	Borrower string
 	// ReplicaSets are those that the Deployment's selector matches.
 	ReplicaSets []appsv1.ReplicaSet
+	// ControllerRevisions are those that a StatefulSet's selector matches. They matter only while it is held and has no Rollout.
+	ControllerRevisions []appsv1.ControllerRevision
 	// Services holds at least those that Needs asks for, where they exist.
 	Services []corev1.Service
 	// Claims are those of the pod template's PersistentVolumeClaims that exist.
@@ -73,7 +75,7 @@ type Plan struct {
 	FollowsRelease bool
 }
 
-// Object is a Deployment, StatefulSet, Rollout, ReplicaSet or Service.
+// Object is a Deployment, StatefulSet, Rollout, ReplicaSet, ControllerRevision or Service.
 type Object interface {
 	metav1.Object
 	runtime.Object
@@ -108,6 +110,8 @@ func (w *Write) String() string {
 	switch object.(type) {
 	case *appsv1.StatefulSet:
 		kind = "StatefulSet"
+	case *appsv1.ControllerRevision:
+		kind = "ControllerRevision"
 	case *v1alpha1.Rollout:
 		kind = "Rollout"
 	case *appsv1.ReplicaSet:

@@ -82,7 +82,7 @@ func statefulSetValidations(scope Scope) []v1.Validation {
 		{
 			// Kubernetes would move it as soon as every pod is updated and ready, and no pod could go back to the stable revision then.
 			Expression: fmt.Sprintf("!(%s && %s && (%s) && (%s) && (%s))", forStatefulSet, forStatus, byKubernetes, movesCurrent, held),
-			Message: "Evenkeel moves status.currentRevision once the release is promoted; see evenkeel status",
+			Message:    "Evenkeel moves status.currentRevision once the release is promoted; see evenkeel status",
 		},
 	}
 }
