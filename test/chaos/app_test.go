@@ -94,7 +94,13 @@ func (a *app) describe() string {
 	s := a.scene()
 	text := fmt.Sprintf("%d replicas, status %+v, shares %v", s.rollout().Spec.Replicas, s.rollout().Status, s.shares())
 	for _, revision := range s.revisions() {
-		text += fmt.Sprintf("\n%s runs %s: %d of %d", revision.Name, revision.Spec.Template.Spec.Containers[0].Image, revision.Status.AvailableReplicas, revision.Spec.Replicas)
+		text += fmt.Sprintf("\n%s runs version %d: %d of %d", revision.Name, s.versionOf(revision), revision.Status.AvailableReplicas, revision.Spec.Replicas)
+	}
+	for _, pod := range s.ordinals() {
+		text += fmt.Sprintf("\n%s runs version %d, ready: %t", pod.Name, pod.imageVersion(), pod.has("Ready"))
+	}
+	if partner := s.partner(); partner.Name != "" {
+		text += fmt.Sprintf("\n%s has the status %+v", partner.Name, partner.Status)
 	}
 	return text
 }
@@ -138,6 +144,10 @@ func (a *app) command(most allowance, status string) {
 
 func (a *app) setVersion(version int) {
 	a.version, a.isAborted = version, false
+	if a.configured {
+		a.apply(settings(version))
+		return
+	}
 	a.send(a.own(), "{spec: {template: {spec: {containers: ["+container(version)+"]}}}}")
 }
 
@@ -171,8 +181,14 @@ func (a *app) await(what string, holds func(scene) bool) {
 
 func (s scene) hashOf(version int) string {
 	for _, revision := range s.revisions() {
-		if revision.DeletionTimestamp == nil && revision.Spec.Template.Spec.Containers[0].Image == fmt.Sprint("web:", version) {
+		// A first revision that reads the user's own ConfigMap stands for no one version.
+		if revision.DeletionTimestamp == nil && s.versionOf(revision) == version && revision.configMap() != settingsName {
 			return revision.hash()
+		}
+	}
+	for _, o := range s {
+		if o.Kind == "ControllerRevision" && o.imageVersion() == version {
+			return strings.TrimPrefix(o.Name, "web-")
 		}
 	}
 	return "none"
@@ -181,6 +197,9 @@ func (s scene) hashOf(version int) string {
 // servedBy reports whether a version has all traffic, and as many pods as spec.replicas. No other may have
 // pods, but for those of an annotated Deployment with a route: its keys cannot shorten their delay of 30 seconds.
 func (a *app) servedBy(s scene, version int) bool {
+	if a.kind == "StatefulSet" {
+		return s.allOrdinalsRun(version)
+	}
 	hash := s.hashOf(version)
 	pods := s.revision(hash).serving()
 	return pods == s.rollout().Spec.Replicas && pods == s.get(a.kind+"/web").Spec.Replicas && (s.paced() || s.shares()[hash] == 100) &&

@@ -29,12 +29,13 @@ func (a *app) allow(version int, most allowance) {
 	o.pending = append(o.pending, change{object: now, grant: &grant{version, most}})
 }
 
-// imageVersion is the version in the pod template of a ReplicaSet or a Deployment.
-func (o *object) imageVersion() int {
-	if containers := o.Spec.Template.Spec.Containers; len(containers) > 0 {
-		return number(strings.TrimPrefix(containers[0].Image, "web:"))
-	}
-	return 0
+// imageVersion is the version in the image of a pod, or of a pod template.
+func (o *object) imageVersion() int { return number(strings.TrimPrefix(o.container().Image, "web:")) }
+
+// podsAllowed returns how many pods a version may have, unless it may have all.
+func (j *judge) podsAllowed(version int) (pods int, limited bool) {
+	most, limited := j.allowed[version]
+	return (most.pods*j.largestSize() + 99) / 100, limited && most.pods < 100
 }
 
 // checkGates holds whatever a revision gains against its allowance. A version without one, such as the first, may have all.
@@ -45,7 +46,7 @@ func (j *judge) checkGates(before scene, c change) {
 	}
 	was, is := j.sharesIn(before), j.sharesIn(j.now)
 	for _, revision := range j.now.revisions() {
-		hash, version := revision.hash(), revision.imageVersion()
+		hash, version := revision.hash(), j.now.versionOf(revision)
 		most, limited := j.allowed[version]
 		if !limited || most == approved {
 			continue
@@ -54,8 +55,8 @@ func (j *judge) checkGates(before scene, c change) {
 			"version %d gets %d%% of the traffic, and may have %d%%", version, is[hash], most.traffic)
 
 		restored := before[revision.key()] == nil && len(revision.OwnerReferences) == 0
-		pods := (most.pods*j.largestSize() + 99) / 100
-		j.require(restored || most.pods == 100 || revision.Spec.Replicas <= max(before.revision(hash).Spec.Replicas, pods), promise,
+		pods, limited := j.podsAllowed(version)
+		j.require(restored || !limited || revision.Spec.Replicas <= max(before.revision(hash).Spec.Replicas, pods), promise,
 			"version %d gets %d pods, and may have %d", version, revision.Spec.Replicas, pods)
 
 		unpinned := c.Kind == "Service" && before.get(c.key()).Spec.Selector.Hash != "" && is[""] > was[""]

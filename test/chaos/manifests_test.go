@@ -17,6 +17,10 @@ type shape struct {
 	sizedBy string
 	// gate is what a release may have before a user promotes it.
 	gate allowance
+	// configured has its versions in a ConfigMap, and not in its image.
+	configured bool
+	// beside is the manifest of what else it needs.
+	beside string
 }
 
 const (
@@ -65,6 +69,24 @@ var (
 	}
 	releasing = []shape{routed, dynamicScale, basic, blueGreen, annotated, annotatedBasic}
 
+	// These four have users in the full run only, as their releases take longer.
+	configured = shape{
+		name: "config", kind: "Deployment", services: []string{"web"}, spec: annotatedBasic.spec, gate: annotatedBasic.gate,
+		annotations: annotatedBasic.annotations + ", release.evenkeel.dev/config: all", configured: true, beside: settings(1),
+	}
+	stateful = shape{
+		name: "statefulset", kind: "StatefulSet", services: []string{"web"}, spec: "serviceName: web", gate: annotatedBasic.gate,
+		annotations: annotatedBasic.annotations,
+	}
+	freezing = shape{
+		name: "freeze", kind: "Deployment", services: []string{"web"}, spec: annotatedBasic.spec, gate: annotatedBasic.gate,
+		annotations: annotatedBasic.annotations,
+	}
+	grouped = shape{
+		name: "group", kind: "Deployment", services: []string{"web"}, spec: annotatedBasic.spec, gate: annotatedBasic.gate,
+		annotations: annotatedBasic.annotations + ", " + inGroup, beside: partnerManifest,
+	}
+
 	// These two only autoscale.
 	sleeper = shape{
 		name: "sleeper", kind: "Deployment", sizedBy: queue, services: []string{"web"},
@@ -76,10 +98,17 @@ var (
 func (s shape) apiVersion() string { return watched[s.kind].GroupVersion().String() }
 
 func (s shape) workload(namespace string) string {
+	podLabels, first := "app: web", container(1)
+	if s.kind == "StatefulSet" {
+		podLabels += ", " + ordinalLabel + ": 'true'"
+	}
+	if s.configured {
+		first = readerOf(settingsName)
+	}
 	return fmt.Sprintf(`---
 {apiVersion: %s, kind: %s, metadata: {name: web, labels: {%s: user}, annotations: {%s}}, spec: {replicas: 3, revisionHistoryLimit: 2, selector: {matchLabels: {app: web}},
-  template: {metadata: {labels: {app: web}}, spec: {containers: [%s]}}, %s}}
-`, s.apiVersion(), s.kind, ownerLabel, strings.ReplaceAll(s.annotations, "NAMESPACE", namespace), container(1), s.spec)
+  template: {metadata: {labels: {%s}}, spec: {containers: [%s]}}, %s}}
+`, s.apiVersion(), s.kind, ownerLabel, strings.ReplaceAll(s.annotations, "NAMESPACE", namespace), podLabels, first, s.spec)
 }
 
 func container(version int) string {
@@ -124,7 +153,7 @@ func (s shape) manifests(namespace, prometheus string) string {
 	if s.backends != "" {
 		all += s.route()
 	}
-	return all + s.workload(namespace)
+	return all + s.beside + s.workload(namespace)
 }
 
 func (s shape) releases() bool {

@@ -46,6 +46,12 @@ var meddlings = []meddling{
 	{"changed writes", []shape{dynamicScale}, anyShape, (*user).changeWrites},
 }
 
+// lossesOfRecord are the meddlings for a workload whose versions are not the images of ReplicaSets, which the others go by.
+var lossesOfRecord = []meddling{
+	{"lost status", nil, anyShape, (*user).dropStatus},
+	{"lost Rollout", nil, anyShape, (*user).loseRollout},
+}
+
 // meddleWithAll gives each shape an app. A short run deals the meddlings out between its pause and its abort; a full one has all in both.
 func (s *stage) meddleWithAll(t *testing.T) {
 	cases := map[string]func(*testing.T){}
@@ -78,7 +84,11 @@ func pick[T any](dice *rand.Rand, from ...T) T { return from[dice.IntN(len(from)
 
 // meddleAtTimes does so in one call of four.
 func (u *user) meddleAtTimes() {
-	if m := pick(u.dice, meddlings...); u.dice.IntN(4) == 0 && m.fits(u.shape) {
+	choices := meddlings
+	if u.configured || u.kind == "StatefulSet" {
+		choices = lossesOfRecord
+	}
+	if m := pick(u.dice, choices...); u.dice.IntN(4) == 0 && m.fits(u.shape) {
 		u.meddle(m)
 	}
 }
@@ -134,7 +144,7 @@ func (u *user) orphanAndRecreate() {
 	u.restore(backup)
 }
 
-// loseRollout deletes the Rollout of an annotated Deployment, which Evenkeel makes again.
+// loseRollout deletes the Rollout of an annotated workload, which Evenkeel makes again.
 func (u *user) loseRollout() {
 	u.discard(u.fetch("Rollout", "web"), pick(u.dice, metav1.DeletePropagationOrphan, metav1.DeletePropagationBackground))
 }

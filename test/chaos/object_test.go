@@ -3,6 +3,7 @@ package chaos
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,6 +21,8 @@ const (
 	floorKey = "chaos.evenkeel.test/mustNotShrink"
 	// editKey gets a new value with each write in which a user edits a spec. That tells those from the operator's.
 	editKey = "chaos.evenkeel.test/edit"
+	// ordinalLabel marks the pods of a StatefulSet, which are the only ones that the observer watches.
+	ordinalLabel = "chaos.evenkeel.test/ordinal"
 )
 
 // object is what the observer reads of any kind. It shares no type with the operator.
@@ -32,11 +35,11 @@ type object struct {
 			Hash           string `json:"rollouts-pod-template-hash"`
 			DeploymentHash string `json:"pod-template-hash"`
 		}
-		Template struct {
-			Spec struct{ Containers []struct{ Image string } }
-		}
-		Strategy strategy
-		Rules    []struct {
+		podTemplate
+		// Containers are a pod's.
+		Containers []podContainer
+		Strategy   strategy
+		Rules      []struct {
 			BackendRefs []struct {
 				Name   string
 				Weight int
@@ -44,17 +47,47 @@ type object struct {
 		}
 		ScaleTargetRef struct{ Name string }
 	}
+	Data struct {
+		// Version is what a ConfigMap holds, and Spec what a ControllerRevision does.
+		Version string
+		Spec    podTemplate
+	}
 	Status struct {
 		Replicas, UpdatedReplicas, AvailableReplicas int
 		WorkloadObservedGeneration                   string
 		ObservedGeneration                           json.Number
 		Phase, Message, CurrentPodHash, StableRS     string
-		Abort                                        bool
+		Abort, PromoteFull                           bool
+		CurrentStepIndex                             int
+		Conditions                                   []condition
 		AbortedAt                                    string
 		PauseConditions                              []pauseCondition
 	}
 	// theirs is the part of a user's object that Evenkeel does not manage.
 	theirs string
+}
+
+type podTemplate struct {
+	Template struct {
+		Spec struct{ Containers []podContainer }
+	}
+}
+
+type podContainer struct {
+	Image   string
+	EnvFrom []struct{ ConfigMapRef struct{ Name string } }
+}
+
+type condition struct{ Type, Status string }
+
+// has reports whether a condition is true.
+func (o *object) has(name string) bool {
+	return slices.Contains(o.Status.Conditions, condition{name, "True"})
+}
+
+// container returns the first of a pod, or of any kind that has a pod template.
+func (o *object) container() podContainer {
+	return slices.Concat(o.Spec.Containers, o.Spec.Template.Spec.Containers, o.Data.Spec.Template.Spec.Containers, []podContainer{{}})[0]
 }
 
 type strategy struct {
@@ -76,6 +109,9 @@ func readObject(whole *unstructured.Unstructured) *object {
 	data, _ := whole.MarshalJSON() // It came as JSON.
 	_ = json.Unmarshal(data, o)    // Some tests store nonsense. The other fields are still read.
 	o.Spec.Selector.Hash = cmp.Or(o.Spec.Selector.Hash, o.Spec.Selector.DeploymentHash)
+	if o.Kind == "Namespace" {
+		o.Namespace = o.Name // It is part of its own scene.
+	}
 
 	spec, _, _ := unstructured.NestedMap(whole.Object, "spec")
 	switch owner := o.Labels[ownerLabel]; {
@@ -87,7 +123,8 @@ func readObject(whole *unstructured.Unstructured) *object {
 		unstructured.RemoveNestedField(spec, "selector", deploymentHashLabel)
 	case o.Kind == "HTTPRoute" && len(o.Spec.Rules) > 0: // The first rule leads to the app.
 		spec["rules"] = spec["rules"].([]any)[1:]
-	case o.Kind == "Rollout", o.Kind == "Deployment":
+	case o.Kind == "Rollout", o.Kind == "Deployment", o.Kind == "StatefulSet":
+		unstructured.RemoveNestedField(spec, "updateStrategy", "rollingUpdate", "partition")
 		delete(spec, "replicas")
 		delete(spec, "template")
 	}
@@ -124,7 +161,7 @@ func (o *object) rolledOut() bool {
 // serving counts a ReplicaSet's available pods that will stay.
 func (o *object) serving() int { return min(o.Spec.Replicas, o.Status.AvailableReplicas) }
 
-// scene is the objects of one namespace, by key. Each namespace has at most one workload, named web.
+// scene is the objects of one namespace, by key. Its workload is named web. Only a group has a second one.
 type scene map[string]*object
 
 // get returns an empty object for one that does not exist.
@@ -138,6 +175,9 @@ func (s scene) get(key string) *object {
 func (s scene) rollout() *object { return s.get("Rollout/web") }
 
 func (s scene) deployment() *object { return s.get("Deployment/web") }
+
+// inPlace returns the Deployment or StatefulSet that the Rollout stands for.
+func (s scene) inPlace() *object { return cmp.Or(s["StatefulSet/web"], s.deployment()) }
 
 func (s scene) invalid() bool { return strings.HasPrefix(s.rollout().Status.Message, "InvalidSpec") }
 

@@ -26,7 +26,15 @@ var watched = map[string]schema.GroupVersionResource{
 	"Service":                 {Version: "v1", Resource: "services"},
 	"HTTPRoute":               {Group: "gateway.networking.k8s.io", Version: "v1", Resource: "httproutes"},
 	"HorizontalPodAutoscaler": {Group: "autoscaling", Version: "v2", Resource: "horizontalpodautoscalers"},
+	"StatefulSet":             {Group: "apps", Version: "v1", Resource: "statefulsets"},
+	"ControllerRevision":      {Group: "apps", Version: "v1", Resource: "controllerrevisions"},
+	"Pod":                     {Version: "v1", Resource: "pods"},
+	"ConfigMap":               {Version: "v1", Resource: "configmaps"},
+	"Namespace":               {Version: "v1", Resource: "namespaces"},
 }
+
+// selectors are for the kinds of which only some objects are watched.
+var selectors = map[string]string{"Pod": ordinalLabel}
 
 // observer records every change with watches of its own, and later has them judged in the order
 // in which etcd stored them. So no verdict depends on how fast anything ran.
@@ -64,7 +72,7 @@ func (o *observer) follow(ctx context.Context, kind string) {
 			o.fill(missed, reached, version)
 			reached = version
 		}
-		events, err := o.client.Resource(watched[kind]).Watch(ctx, metav1.ListOptions{ResourceVersion: fmt.Sprint(reached)})
+		events, err := o.client.Resource(watched[kind]).Watch(ctx, metav1.ListOptions{LabelSelector: selectors[kind], ResourceVersion: fmt.Sprint(reached)})
 		if err == nil {
 			for event := range events.ResultChan() {
 				if event.Type == watch.Error {
@@ -82,7 +90,7 @@ func (o *observer) follow(ctx context.Context, kind string) {
 
 // behind lists a kind, and returns the changes that the observer has yet to record.
 func (o *observer) behind(ctx context.Context, kind string) (missed []change, version int, err error) {
-	list, err := o.client.Resource(watched[kind]).List(ctx, metav1.ListOptions{})
+	list, err := o.client.Resource(watched[kind]).List(ctx, metav1.ListOptions{LabelSelector: selectors[kind]})
 	if err != nil {
 		return nil, 0, err
 	}

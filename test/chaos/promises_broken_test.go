@@ -44,6 +44,24 @@ func TestTheJudgeFindsEachBrokenPromise(t *testing.T) {
 	}
 	unpinned := service("web", "null", "web")
 	saysPromoted := strings.Replace(rollout(routed, 1, 4, ""), "stableRS: old", "stableRS: new", 1)
+	reading := func(hash string, size int, configMap string) string {
+		return strings.Replace(revision(hash, size, size), container(versions[hash]), readerOf(configMap), 1)
+	}
+	configMap := func(name string, version int) string {
+		return strings.Replace(settings(version), settingsName, name, 1)
+	}
+	onCopies := []string{configMap("a", 1), configMap("b", 2), reading("old", 4, "a"), reading("new", 1, "b"), "release"}
+	ordinal := func(n, version int) string {
+		return fmt.Sprintf("{kind: Pod, metadata: {name: web-%d}, spec: {containers: [%s]}}", n, container(version))
+	}
+	statefulSet := func(strategy string) string {
+		return fmt.Sprintf("{kind: StatefulSet, metadata: {name: web, labels: {%s: user}}, spec: {replicas: 4, updateStrategy: {rollingUpdate: {%s}}}}", ownerLabel, strategy)
+	}
+	inShop := "{kind: Deployment, metadata: {name: web, namespace: shop}, spec: {replicas: 4}}"
+	frozenShop := "{kind: Namespace, metadata: {name: shop, annotations: {" + freezeKey + ": 'true'}}}"
+	frozen := "{kind: Deployment, metadata: {name: web, annotations: {" + freezeKey + ": 'true'}}, spec: {replicas: 4}}"
+	partners := func(manifest string) string { return strings.Replace(manifest, "name: web", "name: "+partnerName, 1) }
+	group := []string{partners(revision("old", 4, 4)), partners(revision("new", 1, 1)), partners(rollout(routed, 1, 4, "")), "release"}
 	// These stand among the changes for what a user has decided about the new revision.
 	grants := map[string]allowance{"release": {25, 25}, "promote": approved, "abort": aborted}
 
@@ -87,6 +105,32 @@ func TestTheJudgeFindsEachBrokenPromise(t *testing.T) {
 		"a Deployment is paused":            {[]string{deployment(4, "", ""), deployment(4, "paused: true", "")}, "Only ours"},
 		"rolled out before the promotion":   {[]string{"release", deployment(4, "", allUpdated)}, "Gates fail closed"},
 		"rolled out after the promotion":    {[]string{"release", "promote", deployment(4, "", allUpdated)}, ""},
+
+		"the user's ConfigMap changes":          {append(onCopies, settings(2)), ""},
+		"stable pods read the user's ConfigMap": {[]string{settings(1), reading("old", 4, settingsName), "release", settings(2)}, "Gates fail closed"},
+		"stable pods read the canary's copy":    {append(onCopies, reading("old", 4, "b")), "Gates fail closed"},
+		"a canary's copy changes":               {append(onCopies, configMap("b", 3)), "Gates fail closed"},
+		"new values past the gate":              {append(onCopies, reading("new", 2, "b")), "Gates fail closed"},
+		"pods before their copy":                {append(onCopies, reading("new", 1, "c")), "Always scaling"},
+
+		"an ordinal up to the gate": {[]string{"release", ordinal(3, 2), ordinal(2, 1)}, ""},
+		"an ordinal past the gate":  {[]string{"release", ordinal(3, 2), ordinal(2, 2)}, "Gates fail closed"},
+		"an ordinal after an abort": {[]string{"abort", ordinal(3, 2)}, "Gates fail closed"},
+		"a partition is moved":      {[]string{statefulSet("partition: 0"), statefulSet("partition: 3")}, ""},
+		"more than the partition":   {[]string{statefulSet("partition: 0"), statefulSet("maxUnavailable: 2")}, "Only ours"},
+
+		"a step outside a freeze":           {[]string{inShop, rollout(routed, 1, 4, "currentStepIndex: 1")}, ""},
+		"a step in a frozen namespace":      {[]string{inShop, frozenShop, rollout(routed, 1, 4, "currentStepIndex: 1")}, "A freeze holds"},
+		"a start while frozen":              {[]string{revision("new", 0, 0), frozen, revision("new", 1, 0)}, "A freeze holds"},
+		"a promotion while frozen":          {[]string{frozen, saysPromoted}, "A freeze holds"},
+		"scaling and an abort while frozen": {[]string{frozen, revision("old", 5, 4), abortTakenUp, revision("new", 0, 1)}, ""},
+
+		"a group is promoted in turn":          {append(group, "promote", saysPromoted, partners(saysPromoted)), ""},
+		"a group is aborted in turn":           {append(group, abortTakenUp, partners(abortTakenUp)), ""},
+		"a member does not wait":               {append(group, partners(saysPromoted)), "A group ends together"},
+		"a member's pods do not wait":          {append(group, partners(revision("new", 4, 1))), "Gates fail closed"},
+		"an abort after the other's promotion": {append(group, "promote", saysPromoted, partners(abortTakenUp)), "A group ends together"},
+		"a promotion after the other's abort":  {append(group, "promote", abortTakenUp, partners(saysPromoted)), "A group ends together"},
 	} {
 		j, got := newJudge(), ""
 		start := []string{revision("old", 4, 4), revision("new", 1, 1), service("web", "old", "web"), service("web-canary", "new", "web"), route(0), rollout(routed, 1, 4, "")}

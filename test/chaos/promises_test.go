@@ -20,8 +20,8 @@ type change struct {
 // rescue that crosses a revision's first pods: no write to a route can depend on a ReplicaSet.
 type judge struct {
 	now scene
-	// sizes holds spec.replicas by generation, and deploymentSizes the same for a Deployment that is released in place.
-	sizes, deploymentSizes map[int]int
+	// sizes holds spec.replicas by generation, and inPlaceSizes the same for a workload that is released in place.
+	sizes, inPlaceSizes map[int]int
 	// ghosts holds, by hash, the available pods of ReplicaSets that were deleted.
 	ghosts map[string]int
 	// starved holds the revisions that have had traffic and no pods, until the Rollout's status counts their new ones.
@@ -37,7 +37,7 @@ type judge struct {
 
 func newJudge() *judge {
 	return &judge{
-		now: scene{}, sizes: map[int]int{}, deploymentSizes: map[int]int{},
+		now: scene{}, sizes: map[int]int{}, inPlaceSizes: map[int]int{},
 		ghosts: map[string]int{}, starved: map[string]bool{}, allowed: map[int]allowance{},
 	}
 }
@@ -60,6 +60,10 @@ func (j *judge) take(c change) []string {
 	j.broken = nil
 	j.noteStarved(c)
 	j.remember(c)
+	j.checkConfiguration(before, c)
+	j.checkOrdinals(before, c)
+	j.checkFreeze(before)
+	j.checkGroup(before, c)
 	switch {
 	case c.deleted:
 	case was == nil:
@@ -84,7 +88,7 @@ func (j *judge) take(c change) []string {
 // one still holds. A revision whose pin a user has removed must keep its pods, and gains nothing when the pin is put back.
 func (j *judge) inForce(stored *object, edited bool) *object {
 	o := *stored
-	if o.Kind == "Rollout" && o.Spec.Strategy.ambiguous() {
+	if o.key() == "Rollout/web" && o.Spec.Strategy.ambiguous() {
 		o.Spec.Strategy = j.strategy
 	}
 	if o.Kind == "Service" && edited && o.Spec.Selector.Hash == "" {
@@ -96,7 +100,7 @@ func (j *judge) inForce(stored *object, edited bool) *object {
 // noteStarved looks at the scene before a change.
 func (j *judge) noteStarved(c change) {
 	shares := j.now.shares()
-	counted := c.Kind == "Rollout" && c.Status.AvailableReplicas >= j.now.serving()
+	counted := c.key() == "Rollout/web" && c.Status.AvailableReplicas >= j.now.serving()
 	maps.DeleteFunc(j.starved, func(hash string, _ bool) bool { return counted || shares[hash] == 0 })
 	for hash, share := range shares {
 		if share > 0 && j.now.revision(hash).serving() == 0 {
@@ -110,19 +114,20 @@ func (j *judge) remember(c change) {
 	if c.deleted {
 		delete(j.now, c.key())
 	}
+	inPlace := c.key() == "Deployment/web" || c.key() == "StatefulSet/web"
 	switch hash := c.hash(); {
-	case c.Kind == "Rollout" && c.deleted:
+	case c.key() == "Rollout/web" && c.deleted:
 		clear(j.sizes) // The next one starts at the first generation.
-	case c.Kind == "Rollout":
+	case c.key() == "Rollout/web":
 		j.strategy, j.served = c.Spec.Strategy, j.served || c.Status.StableRS != ""
 		j.sizes[int(c.Generation)] = c.Spec.Replicas
 		maps.DeleteFunc(j.sizes, func(generation, _ int) bool { return generation < number(c.Status.ObservedGeneration.String()) })
-		maps.DeleteFunc(j.deploymentSizes, func(generation, _ int) bool { return generation < number(c.Status.WorkloadObservedGeneration) })
-	case c.key() == "Deployment/web" && c.deleted:
-		clear(j.deploymentSizes)
-	case c.key() == "Deployment/web":
-		j.deploymentSizes[int(c.Generation)] = c.Spec.Replicas
-	case c.Kind == "ReplicaSet" && c.deleted && c.serving() > 0:
+		maps.DeleteFunc(j.inPlaceSizes, func(generation, _ int) bool { return generation < number(c.Status.WorkloadObservedGeneration) })
+	case inPlace && c.deleted:
+		clear(j.inPlaceSizes)
+	case inPlace:
+		j.inPlaceSizes[int(c.Generation)] = c.Spec.Replicas
+	case hash != "" && c.deleted && c.serving() > 0:
 		j.ghosts[hash] = c.serving()
 	case c.Kind == "ReplicaSet":
 		delete(j.ghosts, hash)
@@ -134,9 +139,9 @@ func (j *judge) need() int { return slices.Min(append(j.recentSizes(), j.now.rol
 
 // recentSizes are those that the operator or Kubernetes may be acting on.
 func (j *judge) recentSizes() []int {
-	sizes := slices.AppendSeq(slices.Collect(maps.Values(j.sizes)), maps.Values(j.deploymentSizes))
-	if deployment := j.now.deployment(); deployment.Name != "" {
-		sizes = append(sizes, deployment.Spec.Replicas)
+	sizes := slices.AppendSeq(slices.Collect(maps.Values(j.sizes)), maps.Values(j.inPlaceSizes))
+	if workload := j.now.inPlace(); workload.Name != "" {
+		sizes = append(sizes, workload.Spec.Replicas)
 	}
 	return sizes
 }

@@ -1,9 +1,12 @@
 package chaos
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -23,10 +26,29 @@ type user struct {
 	meddled []string
 }
 
-// startUsers has an app of every shape in use, until the function that it returns is called.
+var userNames = flag.String("users", "", "the workloads that have users, such as config,statefulset,freeze,group; by default the brief run has all but those four")
+
+// shapesInUse returns those that -users names, or else those of a brief or a full run.
+func shapesInUse(t *testing.T) (chosen []shape) {
+	usual := append([]shape{sleeper}, releasing...)
+	all := slices.Concat(usual, []shape{configured, stateful, freezing, grouped})
+	if *userNames == "" {
+		return dose(usual, all)
+	}
+	for name := range strings.SplitSeq(*userNames, ",") {
+		at := slices.IndexFunc(all, func(s shape) bool { return s.name == name })
+		if at < 0 {
+			t.Fatalf("-users: there is no workload %q; see the shapes in manifests_test.go", name)
+		}
+		chosen = append(chosen, all[at])
+	}
+	return chosen
+}
+
+// startUsers has an app of each shape in use, until the function that it returns is called.
 func (s *stage) startUsers(t *testing.T) (stop func()) {
 	var running sync.WaitGroup
-	for _, of := range append([]shape{sleeper}, releasing...) {
+	for _, of := range shapesInUse(t) {
 		u := &user{app: s.prepare(t, of), dice: dice(of.name)}
 		u.fatalf = func(format string, args ...any) { t.Errorf(format, args...); runtime.Goexit() }
 		s.users = append(s.users, u)
@@ -87,12 +109,21 @@ func (u *user) changeLoad() {
 }
 
 func (u *user) round() {
-	if !u.releases() {
+	switch u.name {
+	case sleeper.name:
 		u.changeLoad()
-		return
+	case freezing.name:
+		u.releaseThroughFreezes()
+	case grouped.name:
+		u.releaseWithPartner()
+	default:
+		u.releaseAtRandom()
 	}
+}
+
+func (u *user) releaseAtRandom() {
 	setVersion, goBack := u.setVersion, u.setVersion
-	if inPlace(u.shape) {
+	if inPlace(u.shape) && !u.configured {
 		setVersion, goBack = pick(u.dice, u.setVersion, u.replace), pick(u.dice, u.setVersion, u.replace, u.undo)
 	}
 	u.releaseBy(setVersion)
