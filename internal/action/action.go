@@ -20,7 +20,7 @@ import (
 
 // Target names what a command is for.
 type Target struct {
-	// Kind is Rollout, Deployment, or empty for either. Terminate and Retry also take AnalysisRun and Experiment.
+	// Kind is Rollout, Deployment, StatefulSet, or empty for any. Terminate and Retry also take AnalysisRun and Experiment.
 	Kind, Namespace, Name string
 	Seen                  Seen
 	// Group is set if it was chosen as a member of that group, and not by its name.

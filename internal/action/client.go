@@ -50,6 +50,7 @@ func (s *Sender) write(ctx context.Context, r *release, c change, conditional bo
 		patch["spec"] = c.spec
 		return s.client.Patch(ctx, r.object, encode(types.MergePatchType, patch))
 	case c.template != nil:
+		c.template = append(c.template, r.closePartition()...)
 		if conditional {
 			c.template = append(c.template, operation{"replace", "/metadata/resourceVersion", r.source.object.GetResourceVersion()})
 		}

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -10,12 +11,20 @@ import (
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
 
-// This file says what becomes of the configuration. A command reads no ConfigMap or Secret, and goes by the revisions' copies.
+// This file says what becomes of the configuration. A command reads no Secret, and goes by the revisions' copies.
 
 // asksFor reports whether a revision is the one that the pod template asks for, before the controller has said so.
 // The values of the user's objects are unknown, so a revision with copies is that only if an undo has named them.
 func (r *release) asksFor(rs *model.ReplicaSet) bool {
+	if rs.Stateful {
+		return rs.Name == r.templateRevision
+	}
 	return !r.newValues && r.RunsOn(r.source.digest, rs) && slices.Equal(rs.Copies, r.source.digest.Asks)
+}
+
+// hasUnseenValues reports whether a ConfigMap has changed so recently that the controller has yet to say so.
+func (s *Sender) hasUnseenValues(ctx context.Context, r *release) bool {
+	return r.current != nil && !r.behind && !r.blocked() && view.CheckConfig(ctx, s.client, r.Rollout, r.source.digest, r.current) == view.ConfigChanged
 }
 
 func (r *release) valuesSetAside() bool { return r.Condition(model.ConditionConfigUndone).Type != "" }

@@ -35,6 +35,10 @@ type release struct {
 	newTemplate bool
 	// newValues is true if that is only because its configuration has just changed.
 	newValues bool
+	// current is the revision that the status speaks of, or nil if that was not read.
+	current *model.ReplicaSet
+	// templateRevision names the ControllerRevision of a StatefulSet's pod template, once it has one.
+	templateRevision string
 }
 
 // templateSource is the object that has a Rollout's pod template: the Rollout, or what its workloadRef names.
@@ -108,8 +112,8 @@ func (s *Sender) read(ctx context.Context, t Target) (*release, error) {
 	}
 	r.behind, r.position = !view.CaughtUp(ro, workloadGeneration), view.PositionOf(ro, r.source.digest)
 	r.number, r.newTemplate = s.identify(ctx, r)
-	if view.Settling(ro) && !r.newTemplate {
-		r.newTemplate, r.newValues = true, true
+	if !r.newTemplate && (view.Settling(ro) || s.hasUnseenValues(ctx, r)) {
+		r.behind, r.newTemplate, r.newValues = true, true, true
 	}
 	return r, nil
 }
@@ -127,7 +131,8 @@ func (s *Sender) readTemplate(ctx context.Context, ro *model.Rollout, object *un
 	switch {
 	case ref == nil:
 		return templateSource{object: object, path: path, digest: &ro.Template}
-	case ref.Kind != kindDeployment && deploymentOf(object) != "":
+	case ro.OfStatefulSet():
+	case ref.Kind != kindDeployment && workloadOf(object).Kind == kindDeployment:
 		return templateSource{err: refuse("its Rollout does not name the Deployment yet; change the Deployment with kubectl")}
 	case model.WorkloadKind(ref) == "":
 		return templateSource{err: refuse("its workloadRef names a %s, which has no pod template to lend; correct the Rollout", ref.Kind)}
@@ -154,6 +159,9 @@ func (s *Sender) identify(ctx context.Context, r *release) (number int64, newTem
 	if hash == "" {
 		return r.position.Revision, true
 	}
+	if r.OfStatefulSet() {
+		return s.identifyStateful(ctx, r)
+	}
 	// A Rollout that was created again gets its revision annotation back only once it is valid.
 	same := template != nil && r.HashesTo(template, hash)
 	if same && !template.Marked && r.position.Revision > 0 {
@@ -161,8 +169,8 @@ func (s *Sender) identify(ctx context.Context, r *release) (number int64, newTem
 	}
 	if template != nil {
 		if sets, err := s.replicaSets(ctx, r, client.MatchingLabels{v1alpha1.LabelPodTemplateHash: hash}); err == nil && len(sets) > 0 {
-			current := model.NewReplicaSet(&sets[0])
-			return current.Revision, view.Replaces(r.Rollout, template, current)
+			r.current = model.NewReplicaSet(&sets[0])
+			return r.current.Revision, view.Replaces(r.Rollout, template, r.current)
 		}
 	}
 	return r.position.Revision, !same && (r.behind || r.blocked())

@@ -48,6 +48,10 @@ func (s *Sender) sendUndo(ctx context.Context, t Target, choose chooser) (Result
 
 // revisions returns those that have a number, highest first. Age does not count, since a rollback gives an old revision a new number.
 func (s *Sender) revisions(ctx context.Context, r *release) ([]pastRevision, error) {
+	if r.OfStatefulSet() {
+		all, _, err := s.history(ctx, r)
+		return all, err
+	}
 	sets, err := s.replicaSets(ctx, r, client.HasLabels{v1alpha1.LabelPodTemplateHash})
 	if err = cmp.Or(r.source.err, err); err != nil {
 		return nil, err

@@ -51,7 +51,7 @@ func layoutTree(p *page, d *view.Detail) {
 	layoutGaps(p, d)
 }
 
-// releaseFacts are the rows for a release's configuration, group and freeze.
+// releaseFacts are the rows for a release's configuration, partition, group and freeze.
 func releaseFacts(d *view.Detail) (rows [][]cell) {
 	r := d.Release
 	if r == nil {
@@ -66,6 +66,9 @@ func releaseFacts(d *view.Detail) (rows [][]cell) {
 		add("Config", plain.of("revision %d changes %s", r.Revision, strings.Join(c.Changed, ", ")))
 	case len(c.Tracked) > 0:
 		add("Config", plain.of("on copies of %s", strings.Join(c.Tracked, ", ")))
+	}
+	if d.Partition != nil {
+		add("Partition", plain.of("%s", d.Partition))
 	}
 	if g := r.Group; g != nil {
 		var others []string
@@ -131,6 +134,9 @@ func revisionNodes(d *view.Detail) (nodes []node) {
 		}
 		role := map[view.Role]ink{view.Stable: green, view.Active: green, view.Candidate: yellow, view.Preview: yellow}[r.Role]
 		facts := fmt.Sprintf("%d/%d ready, %d%% of traffic, %s", r.Ready, r.Desired, r.Weight, images)
+		if len(r.Ordinals) > 0 {
+			facts = view.Ordinals(r.Ordinals) + ", " + facts
+		}
 		nodes = append(nodes, node{
 			cells:    []cell{name, role.of("%s", r.Role), plain.of("%s", strings.TrimSuffix(facts, ", "))},
 			children: append(runNodes(d, r.Revision), podNodes(d, r.Pods)...),

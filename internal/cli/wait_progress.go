@@ -16,8 +16,8 @@ import (
 // grace is how long the controller gets to say what it makes of a change, or to take back what it said before.
 const grace = 6 * time.Second
 
-// configGrace is how long it gets to notice a change to a ConfigMap or a Secret, which no generation shows.
-const configGrace = time.Second
+// configGrace is how long it gets to notice a change to a Secret, or to a ConfigMap that the user may not read.
+const configGrace = 2 * time.Second
 
 // atEnd reports whether a release is in a state that may end a wait.
 func atEnd(r *view.Release, until goal) bool {
@@ -41,6 +41,8 @@ type releaseWait struct {
 	// state is how things have stood since stateAt, and said is the last state printed.
 	state, said string
 	stateAt     time.Duration
+	// configSeen is true once status has been found to speak of the configuration as it was when the wait began.
+	configSeen bool
 	// gatedAt is when the release was last seen with no failure that may pass.
 	gatedAt time.Duration
 }
@@ -94,9 +96,9 @@ func (v *releaseWait) look(ctx context.Context, sc *workloads, out io.Writer, el
 	case summary.Release.MayPass && elapsed-v.gatedAt < grace:
 		v.last = summary
 		return say("waiting for "+summary.Release.Waiting, false)
-	case summary.Release.Config != nil && elapsed < configGrace && atEnd(summary.Release, v.until):
-		v.last, v.state = summary, "waiting for the controller to notice any change to its configuration"
-		return nil
+	case summary.Release.Config != nil && atEnd(summary.Release, v.until) && !v.configTakenUp(ctx, sc, summary.Release, elapsed):
+		v.last = summary
+		return say("waiting for the controller to take up any change to its configuration", true)
 	default:
 		v.last, v.gatedAt = summary, elapsed
 		text, err = v.judge(summary.Release)
@@ -105,6 +107,18 @@ func (v *releaseWait) look(ctx context.Context, sc *workloads, out io.Writer, el
 		return fmt.Errorf("%w%s", err, trouble(ctx, sc, v.id))
 	}
 	return say(text, v.last.Release != nil && v.last.Release.Momentary && !v.done)
+}
+
+// configTakenUp reports whether a verdict can be believed. The first may be from before a change to the configuration alone.
+func (v *releaseWait) configTakenUp(ctx context.Context, sc *workloads, judged *view.Release, elapsed time.Duration) bool {
+	if v.configSeen {
+		return true
+	}
+	// The check reads the caches again, so it vouches only for a summary that is still the same afterwards.
+	check := sc.CheckConfig(ctx, v.id)
+	after, _ := sc.Summary(v.id)
+	v.configSeen = judged == after.Release && (check == view.ConfigTakenUp || check == view.ConfigUnknown && elapsed >= configGrace)
+	return v.configSeen
 }
 
 func noRelease(sc *workloads) error {

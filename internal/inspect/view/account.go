@@ -6,6 +6,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/kube"
@@ -30,13 +31,12 @@ func NeedsPerson(world model.World) bool {
 
 // AccountOfRelease says where a release stands. It asks the server for the images, and
 // if the release has gone wrong for the pods. What cannot be read is left out.
-func AccountOfRelease(ctx context.Context, cluster *kube.Cluster, world model.World) Account {
+// wasStable is the hash of the revision that was stable until now.
+func AccountOfRelease(ctx context.Context, cluster *kube.Cluster, world model.World, wasStable string) Account {
 	f, status := releaseFacts(world), &world.Rollout.Status
 	for _, rs := range f.replicaSets {
-		var whole appsv1.ReplicaSet
-		shown := rs.Hash == status.CurrentPodHash || rs.Hash == status.StableRS
-		if shown && cluster.Client.Get(ctx, kube.Key{Namespace: f.id.Namespace, Name: rs.Name}, &whole) == nil {
-			rs.images = imagesOf(containersOf(&whole.Spec.Template.Spec))
+		if rs.Hash == status.CurrentPodHash || rs.Hash == status.StableRS {
+			rs.images = readImages(ctx, cluster, kube.Key{Namespace: f.id.Namespace, Name: rs.Name}, rs.Stateful)
 		}
 	}
 	b := &built{facts: f, releasing: newReleasing(f)}
@@ -58,10 +58,13 @@ func AccountOfRelease(ctx context.Context, cluster *kube.Cluster, world model.Wo
 		b.tellUpdate(s, next, stable)
 	default:
 		s.say("Revision %s is the stable one", titled(next, Revision{}))
+		if changed := otherValues(f.withHash(status.StableRS), f.withHash(wasStable)); len(changed) > 0 {
+			s.say("It has changed the configuration in %s", list(changed))
+		}
 	}
 	b.tellChanges(s)
 	b.tellFailures(s)
-	if r.Updating && !r.Aborted {
+	if r.held() {
 		b.tellFreeze(s)
 	}
 	switch {
@@ -71,6 +74,22 @@ func AccountOfRelease(ctx context.Context, cluster *kube.Cluster, world model.Wo
 		b.tellWait(s, stable)
 	}
 	return f.account(s)
+}
+
+func readImages(ctx context.Context, cluster *kube.Cluster, revision kube.Key, stateful bool) []string {
+	if stateful {
+		var named appsv1.ControllerRevisionList // The controller may list them, and has no right to get one.
+		err := cluster.Client.List(ctx, &named, client.InNamespace(revision.Namespace), client.MatchingFields{"metadata.name": revision.Name})
+		if err != nil || len(named.Items) == 0 {
+			return nil
+		}
+		return imagesIn(&named.Items[0])
+	}
+	var whole appsv1.ReplicaSet
+	if cluster.Client.Get(ctx, revision, &whole) != nil {
+		return nil
+	}
+	return imagesOf(containersOf(&whole.Spec.Template.Spec))
 }
 
 func releaseFacts(world model.World) *facts {
@@ -85,6 +104,9 @@ func releaseFacts(world model.World) *facts {
 	}
 	if d := world.Deployment(); d != nil {
 		f.id, f.self, f.lender.UID = NewID(kindDeployment, ro.Namespace, ro.Name), f.lender, d.UID
+	}
+	if set := world.StatefulSet(); set != nil {
+		f.id, f.self, f.lender.UID, f.ordinals = NewID(kindStatefulSet, ro.Namespace, ro.Name), f.lender, set.UID, world.Ordinals
 	}
 	for _, rs := range world.ReplicaSets {
 		f.replicaSets = append(f.replicaSets, &replicaSet{ReplicaSet: rs})

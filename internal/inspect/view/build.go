@@ -130,7 +130,7 @@ func (b *built) revise() {
 	for i, rs := range sets {
 		r := Revision{
 			Share: Share{Name: rs.Name, Revision: rs.Revision, Role: Old, Desired: rs.Desired, Ready: rs.Ready},
-			Hash:  rs.Hash, Images: rs.images, Created: rs.Created, GoesAt: rs.Deadline,
+			Hash:  rs.Hash, Images: rs.images, Created: rs.Created, GoesAt: rs.Deadline, Ordinals: b.ordinalsOf(rs),
 		}
 		switch {
 		case b.release == nil && i == 0:
@@ -178,7 +178,7 @@ func imagesOf(containers []Container) (images []string) {
 }
 
 func (b *built) detail() *Detail {
-	d := &Detail{Summary: b.Summary, At: b.now, Containers: cmp.Or(b.lender, b.self).containers, Events: b.events, Members: b.members}
+	d := &Detail{Summary: b.Summary, At: b.now, Containers: cmp.Or(b.lender, b.self).containers, Events: b.events, Members: b.members, Partition: b.partition()}
 	b.placePods()
 	d.Revisions = b.revisions
 	for _, r := range b.runs {
@@ -207,7 +207,7 @@ func (b *built) placePods() {
 	}
 	for i := range b.revisions {
 		for _, p := range b.pods {
-			if r := &b.revisions[i]; owners[string(p.digest.Owner)] == r.Name {
+			if r := &b.revisions[i]; owners[string(p.digest.Owner)] == r.Name || p.digest.Owner == b.self.UID && p.revision == r.Name {
 				r.Pods = append(r.Pods, p.Pod)
 			}
 		}

@@ -64,9 +64,9 @@ func (r *releasing) config() *Config {
 }
 
 // withHash returns one of the release's revisions, or model.Absent.
-func (r *releasing) withHash(hash string) *model.ReplicaSet {
-	for _, rs := range r.replicaSets {
-		if r.owns(rs) && rs.Hash == hash {
+func (f *facts) withHash(hash string) *model.ReplicaSet {
+	for _, rs := range f.replicaSets {
+		if f.owns(rs) && rs.Hash == hash {
 			return rs.ReplicaSet
 		}
 	}
@@ -74,8 +74,11 @@ func (r *releasing) withHash(hash string) *model.ReplicaSet {
 }
 
 // changes names the objects of which a revision and the stable one have copies with different values.
-func (r *releasing) changes(rs *model.ReplicaSet) (names []string) {
-	stable := r.withHash(r.ro.Status.StableRS)
+func (r *releasing) changes(rs *model.ReplicaSet) []string {
+	return otherValues(rs, r.withHash(r.ro.Status.StableRS))
+}
+
+func otherValues(rs, stable *model.ReplicaSet) (names []string) {
 	for _, ref := range ChangedConfig(rs, stable) {
 		if rs.Copies.Versions().ID(ref) != "" && stable.Copies.Versions().ID(ref) != "" {
 			names = append(names, ref.String())

@@ -18,6 +18,8 @@ type Detail struct {
 	// Revisions are all that can be returned to, newest first.
 	Revisions []Revision `json:"revisions,omitempty"`
 	Steps     []Step     `json:"steps,omitempty"`
+	// Partition is set for a StatefulSet that is released in place.
+	Partition *Partition `json:"partition,omitempty"`
 	// Members are those of its group, itself among them, by name.
 	Members []Member `json:"members,omitempty"`
 	// Runs are the Rollout's AnalysisRuns and Experiments, newest first.
@@ -75,12 +77,14 @@ type Container struct {
 	Init  bool   `json:"init,omitempty"`
 }
 
-// Revision is one ReplicaSet.
+// Revision is one ReplicaSet, or one ControllerRevision of a StatefulSet.
 type Revision struct {
 	Share
 	Hash    string    `json:"hash,omitempty"`
 	Images  []string  `json:"images,omitempty"`
 	Created time.Time `json:"created,omitzero"`
+	// Ordinals are those of the pods of a StatefulSet that run it, lowest first.
+	Ordinals []int32 `json:"ordinals,omitempty"`
 	// Changes names the ConfigMaps and Secrets whose values differ from those of the stable revision.
 	Changes []string `json:"changes,omitempty"`
 	// Why is the planner's reason for its size, such as "it is the stable revision".

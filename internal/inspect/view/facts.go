@@ -30,13 +30,14 @@ type facts struct {
 	// scaledAs names the user's own Rollout that a Deployment's autoscaling keys have followed, if any.
 	scaledAs    string
 	replicaSets []*replicaSet
+	ordinals    model.Ordinals
 	services    []*model.Service
 	runs        []*run
 	failures    []*failure
 	// namespace has the freeze and the windows of its Namespace, or is nil if those are unknown. peers are World.Peers.
 	namespace *freeze.Rules
 	peers     []*model.Rollout
-	// These may keep a Deployment from being released. told is the controller's last word on that, if it has a Reason.
+	// These may keep it from being released. told is the controller's last word on that, if it has a Reason.
 	noCRDs, namesake bool
 	borrower         string
 	told             event.Event
@@ -59,10 +60,12 @@ func (w *watches) object(id ID) *object {
 	return nil
 }
 
-// OfRollout returns the workload that a Rollout is shown as: its Deployment, if Evenkeel made it for one.
+// OfRollout returns the workload that a Rollout is shown as: its Deployment or StatefulSet, if Evenkeel made it for one.
 func (w *watches) OfRollout(namespace, name string) ID {
-	if id := NewID(kindDeployment, namespace, name); w.releasedByAnnotation(id) {
-		return id
+	if o := w.rollouts.Get(kube.Key{Namespace: namespace, Name: name}); o != nil {
+		if id := NewID(o.Controller, namespace, name); w.releasedByAnnotation(id) {
+			return id
+		}
 	}
 	return NewID(kindRollout, namespace, name)
 }
@@ -79,7 +82,7 @@ func (w *watches) ReleaseOf(id ID) ID {
 
 func (w *watches) releasedByAnnotation(id ID) bool {
 	o := w.rollouts.Get(id.key())
-	return id.is(kindDeployment) && o != nil && o.StandsIn() && w.object(id) != nil
+	return o != nil && o.StandsIn() && id.is(o.Controller) && w.object(id) != nil
 }
 
 // dependents returns the workloads whose summaries an object has a part in.
@@ -96,7 +99,7 @@ func (w *watches) dependents(changed ID) []ID {
 		}
 	}
 	for _, key := range rollouts {
-		for _, kind := range []schema.GroupKind{kindRollout, kindDeployment} {
+		for _, kind := range []schema.GroupKind{kindRollout, kindDeployment, kindStatefulSet} {
 			if id := NewID(kind, key.Namespace, key.Name); !slices.Contains(ids, id) {
 				ids = append(ids, id)
 			}
@@ -135,7 +138,7 @@ func (w *watches) gather(id ID, now time.Time) *facts {
 	} else if !f.self.TakenUp() {
 		f.scaledAs = w.scaledAs(id, f.self)
 	}
-	if id.is(kindDeployment) {
+	if f.self.MayGetRollout() {
 		w.gatherObstacles(f)
 	}
 	f.failures = w.failures.List(id.ref())
@@ -158,6 +161,9 @@ func (w *watches) gatherRelease(f *facts) {
 		f.lender = w.object(workloadOf(id.Namespace, ref))
 		f.partsUnknown = f.partsUnknown || f.lender == nil
 	}
+	if f.stateful() {
+		w.gatherOrdinals(f)
+	}
 	f.namespace, f.peers = w.rulesOf(id.Namespace), w.peersOf(f.release)
 	world := f.world()
 	for _, name := range world.ServiceNames() {
@@ -176,7 +182,7 @@ func (w *watches) gatherRelease(f *facts) {
 	}
 }
 
-// inPlace reports whether the workload is a Deployment whose Rollout records its releases.
+// inPlace reports whether the workload is a Deployment or a StatefulSet whose Rollout records its releases.
 func (f *facts) inPlace() bool { return f.release != nil && f.release != f.self }
 
 // owns reports whether a ReplicaSet is one of the release's revisions. The workload must have a release.
@@ -191,7 +197,7 @@ func (f *facts) pausedByKubectl() bool { return f.inPlace() && f.self.lends.Depl
 // world returns what the Rollout planner would observe. The workload must have a release.
 func (f *facts) world() model.World {
 	ro := f.release.rollout
-	w := model.World{Now: f.now, Rollout: ro, Services: f.services, Namespace: f.namespaceForPlanner(), Peers: f.peers}
+	w := model.World{Now: f.now, Rollout: ro, Services: f.services, Namespace: f.namespaceForPlanner(), Peers: f.peers, Ordinals: f.ordinals}
 	if f.lender != nil {
 		w.Workload = f.lender.lends
 	}

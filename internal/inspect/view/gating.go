@@ -8,7 +8,6 @@ import (
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/event"
 	releaseplan "evenkeel.dev/evenkeel/internal/release/plan"
-	"evenkeel.dev/evenkeel/internal/workload"
 )
 
 // gating is what a workload's release keys ask for, and whether that can be carried out.
@@ -23,7 +22,7 @@ type gating struct {
 // newGating takes the release that the workload's Rollout shows, or nil.
 func newGating(f *facts, r *Release) gating {
 	g, self := gating{facts: f, asked: f.release != nil}, f.self
-	if !self.Is(workload.Deployment) {
+	if !self.MayGetRollout() {
 		g.faults = self.CheckRelease(nil)
 		return g
 	}
@@ -142,7 +141,7 @@ func (g gating) tell(s *story) {
 func (g gating) tellLatest(s *story, reason event.Reason) {
 	for _, e := range g.events {
 		switch told := event.Reason(e.Reason); {
-		case e.Kind != kindDeployment.Kind:
+		case e.Kind != g.id.Kind:
 		case told == reason:
 			s.warn("Evenkeel reported at %s: %s", g.moment(e.At), e.Message)
 			return

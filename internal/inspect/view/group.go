@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"evenkeel.dev/evenkeel/internal/annotation"
-	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/group"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
@@ -30,10 +29,7 @@ func (e NoMembers) Error() string {
 }
 
 // StandsIn reports whether Evenkeel made a Rollout to record the releases of the Deployment or StatefulSet of its name.
-func StandsIn(ro *model.Rollout) bool {
-	ref := ro.Spec.WorkloadRef
-	return ro.InPlace() || ref != nil && ref.Kind == kindStatefulSet.Kind && ref.Name == ro.Name && ro.Labels[inplace.LabelManagedBy] == inplace.Manager
-}
+func StandsIn(ro *model.Rollout) bool { return ro.InPlace() || ro.OfStatefulSet() }
 
 // GuardsOf reads the release keys of a Rollout and of its pod template, which is nil if that is unknown.
 func GuardsOf(ro *model.Rollout, template *revision.Template) annotation.Guards {

@@ -11,6 +11,7 @@ import (
 var placementWaits = []progress.WaitKind{
 	progress.ForPods, progress.ForRoom, progress.ForOtherSizes, progress.ForSizes, progress.ForRouters, progress.ForRouterConfirmation,
 	progress.ForLoadBalancer, progress.ForProxies, progress.ForEarlierCanary, progress.ForCanaryDestination, progress.ForController,
+	progress.ForPod, progress.ForPodToEnd,
 }
 
 // standstill returns nil unless the release has come to a pause of its strategy: a pause step, or that before a blue-green promotion.
@@ -34,7 +35,7 @@ func (r *releasing) unplaced() string {
 	case r.partsUnknown:
 		return "" // Status is all that the user may see.
 	case at < 0:
-		return "its ReplicaSet to be created"
+		return "its " + r.revisionKind() + " to be created"
 	}
 	newest := r.replicaSets[at]
 	switch {
@@ -46,6 +47,9 @@ func (r *releasing) unplaced() string {
 		return r.plan.Wait.Describe(r.clock)
 	}
 	for _, size := range r.plan.Sizes {
+		if newest.Stateful && size.Name == newest.Name && newest.Available < size.Replicas { // Its Desired counts only the pods that it has.
+			return progress.WaitForPods(newest.Revision, size.Replicas, newest.Available).Describe(r.clock)
+		}
 		// Without a router, pods that have yet to go still get traffic.
 		if slices.ContainsFunc(r.replicaSets, func(rs *replicaSet) bool { return rs.Name == size.Name && rs.Available > size.Replicas+rs.Surge }) {
 			return progress.Wait{For: progress.ForSizes}.Describe(r.clock)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,6 +20,8 @@ import (
 type pod struct {
 	Pod
 	digest model.Pod
+	// revision names its ControllerRevision, if it has one.
+	revision string
 }
 
 func readPods(ctx context.Context, cluster *kube.Cluster, f *facts) (pods []pod, err error) {
@@ -37,7 +40,8 @@ func readPods(ctx context.Context, cluster *kube.Cluster, f *facts) (pods []pod,
 	var list corev1.PodList
 	err = cluster.Client.List(ctx, &list, client.InNamespace(f.id.Namespace), client.MatchingLabelsSelector{Selector: selector})
 	for i := range list.Items {
-		pods = append(pods, pod{describePod(&list.Items[i]), model.NewPod(&list.Items[i], minReady, f.now)})
+		p := &list.Items[i]
+		pods = append(pods, pod{describePod(p), model.NewPod(p, minReady, f.now), p.Labels[appsv1.StatefulSetRevisionLabel]})
 	}
 	return pods, err
 }

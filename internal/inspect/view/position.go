@@ -96,6 +96,9 @@ func (f *facts) template() *revision.Template {
 func (f *facts) hasNewTemplate() bool {
 	ro, template := f.release.rollout, f.template()
 	for _, rs := range f.replicaSets {
+		if rs.Stateful && rs.Hash == ro.Status.CurrentPodHash {
+			return rs.Name != f.ordinals.Update
+		}
 		if template != nil && f.owns(rs) && rs.Hash == ro.Status.CurrentPodHash {
 			return Settling(ro) || Replaces(ro, template, rs.ReplicaSet)
 		}

@@ -269,7 +269,7 @@ func (r *releasing) judge() verdict {
 	case r.Aborted:
 		headline := fmt.Sprintf("revision %d was aborted", r.Revision)
 		if r.stableIsGone() {
-			headline += ", but serves because the stable ReplicaSet is gone"
+			headline += ", but serves because the stable " + r.revisionKind() + " is gone"
 		} else if weight := r.strandedWeight(); weight > 0 {
 			headline += fmt.Sprintf(", but still has %d%% of the traffic", weight)
 		}
@@ -290,6 +290,7 @@ func (r *releasing) judge() verdict {
 	case r.heldByRouterPlugin():
 		return verdict{Progressing, true, "waiting for " + r.Waiting}
 	case r.Phase == string(v1alpha1.RolloutPhaseProgressing) && r.plan.Wait.For == progress.ForRouterPlugin: // Also after an undo.
+	case r.Waiting != "" && r.podsReturning():
 	case !r.Updating && r.Config != nil && r.Config.Undone != "" && !r.ro.Restarting(r.now):
 		return verdict{Healthy, true, fmt.Sprintf("revision %d is stable, and an undo has set the applied configuration aside", r.Revision)}
 	case r.Waiting == "", !r.Updating && !r.ro.Restarting(r.now):
@@ -314,7 +315,7 @@ func (r *releasing) roleOf(rs *replicaSet) Role {
 
 func (r *releasing) whySized(rs *replicaSet) string {
 	for _, size := range r.plan.Sizes {
-		if size.Name == rs.Name && size.Replicas == rs.Desired {
+		if size.Name == rs.Name && (size.Replicas == rs.Desired || rs.Stateful) {
 			return size.Reason(r.clock)
 		}
 	}

@@ -161,6 +161,9 @@ func (s *Source) Detail(ctx context.Context, id ID) (*Detail, error) {
 		return nil, fmt.Errorf("%s in namespace %s: %w", id, id.Namespace, ErrNotFound)
 	}
 	gaps := s.Gaps()
+	if f.stateful() && s.lacks(controllerRevisions) {
+		gaps = append(gaps, notAllowed(controllerRevisions))
+	}
 	var err error
 	if f.pods, err = readPods(ctx, s.cluster, f); err != nil && !s.lacks("pods") {
 		gaps = append(gaps, gap("pods", err))

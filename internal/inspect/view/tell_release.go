@@ -44,6 +44,7 @@ func (b *built) tellRelease(s *story) {
 	b.tellChanges(s)
 	b.tellConfig(s)
 	b.tellShares(s)
+	b.tellPartition(s)
 	if weight := r.strandedWeight(); weight > 0 {
 		s.warn("%d%% of the traffic has yet to go back, and is waiting for %s. If those pods cannot start, make room for them or lower the replica count",
 			weight, r.plan.Wait)
@@ -135,6 +136,9 @@ func (b *built) tellShares(s *story) {
 		has := Count(r.Ready, "ready pod")
 		if r.Ready != r.Desired {
 			has = fmt.Sprintf("%s, going to %d", has, r.Desired)
+		}
+		if len(r.Ordinals) > 0 {
+			has += ", at " + Ordinals(r.Ordinals)
 		}
 		s.say("%s has %d%% of the traffic and %s", name, r.Weight, strings.TrimSuffix(has+" ("+r.Why+")", " ()"))
 	}
@@ -249,7 +253,7 @@ func (b *built) tellWait(s *story, stable Revision) {
 		s.offer(b.command("kubectl rollout resume"), "release it")
 		return
 	case r.Aborted && r.Updating && r.stableIsGone():
-		s.warn("It serves all the same, because the stable ReplicaSet is gone. Put the stable pod template back, or set a new one")
+		s.warn("It serves all the same, because the stable %s is gone. Put the stable pod template back, or set a new one", b.revisionKind())
 		s.offer(b.command("evenkeel promote", "--full"), fmt.Sprintf("make revision %d the stable one, unverified", r.Revision))
 		return
 	case r.Aborted && !r.Updating:

@@ -37,7 +37,7 @@ func (b *built) tellSize(s *story) {
 	default:
 		s.say("Nothing autoscales it, so it stays at the replica count that it was given")
 		if b.self.Profile != "" && b.release != nil {
-			s.say("If profile %s has autoscaling keys, the Deployment's Events say why they have no effect", b.self.Profile)
+			s.say("If profile %s has autoscaling keys, the %s's Events say why they have no effect", b.self.Profile, b.id.Kind)
 		}
 	}
 	if b.inPlace() {

@@ -64,6 +64,7 @@ func trimDeployment(d *appsv1.Deployment) *object {
 func trimStatefulSet(s *appsv1.StatefulSet) *object {
 	o := newObject("apps/v1", "StatefulSet", &s.ObjectMeta, s.Spec.Selector, &s.Spec.Template)
 	o.replicas, o.ready, o.update = s.Spec.Replicas, s.Status.ReadyReplicas, statefulSetUpdate(s)
+	o.lends, o.Strategy = model.NewStatefulSet(s), workload.WholeStatefulSet(s).Strategy
 	o.updating = s.Status.CurrentRevision != s.Status.UpdateRevision && s.Status.UpdatedReplicas < s.Status.Replicas
 	return o
 }

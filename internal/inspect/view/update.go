@@ -10,7 +10,6 @@ import (
 
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/event"
-	"evenkeel.dev/evenkeel/internal/workload"
 )
 
 // deploymentRevision is the annotation in which Kubernetes numbers a Deployment and its ReplicaSets.
@@ -53,10 +52,10 @@ func (s *Source) Update(id ID) (*Update, Summary) {
 	return &update, b.Summary
 }
 
-// doubt is for a Deployment whose annotations have brought about neither a Rollout nor an HPA. A misspelt profile or key looks like that.
+// doubt is for a workload whose annotations have brought about neither a Rollout nor an HPA. A misspelt profile or key looks like that.
 func (b *built) doubt() string {
 	switch s := b.scaling; {
-	case !b.self.Is(workload.Deployment) || s == nil || s.Managed:
+	case s == nil || s.Managed:
 	case b.self.Profile != "" && s.hpa == nil:
 		return fmt.Sprintf("its profile %s has given it neither a Rollout nor an HPA; see why with evenkeel explain", b.self.Profile)
 	case b.self.Profile == "" && s.plan.Settings == nil:

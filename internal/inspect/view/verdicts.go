@@ -11,9 +11,10 @@ import (
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/kube"
 	releaseplan "evenkeel.dev/evenkeel/internal/release/plan"
+	"evenkeel.dev/evenkeel/internal/workload"
 )
 
-// toldVerdict is an Event in which the controller said that a Deployment's pod template cannot take its steps.
+// toldVerdict is an Event in which the controller said that a workload's pod template cannot take its steps.
 type toldVerdict struct {
 	event.Event
 	about corev1.ObjectReference
@@ -24,19 +25,22 @@ type toldVerdict struct {
 // followVerdicts lets a user who may read only one namespace learn what depends on the install.
 func (w *watches) followVerdicts() {
 	scope := w.scope(corev1.SchemeGroupVersion.WithResource("events"))
-	scope.Labels, scope.Fields = kube.LabelTopic, "involvedObject.kind="+kindDeployment.Kind
+	scope.Labels = kube.LabelTopic
 	cache := kube.NewTypedCache(w.cluster, scope, func(e *corev1.Event) *toldVerdict {
 		told := event.Event{Reason: event.Reason(e.Reason), Message: e.Message, Warning: e.Type == corev1.EventTypeWarning}
-		if releaseplan.VerdictIn(told, false).Gate == "" {
+		about := workload.KindOf(e.InvolvedObject.APIVersion, e.InvolvedObject.Kind)
+		if !workload.ReleasedInPlace(about) || releaseplan.VerdictIn(told, false).Gate == "" {
 			return nil
 		}
 		return &toldVerdict{told, e.InvolvedObject, e.Name, describeEvent(e).At}
 	})
-	w.verdicts = addParts(w, scope, cache, func(t *toldVerdict) ID { return NewID(kindDeployment, t.about.Namespace, t.about.Name) })
+	w.verdicts = addParts(w, scope, cache, func(t *toldVerdict) ID {
+		return NewID(workload.KindOf(t.about.APIVersion, t.about.Kind), t.about.Namespace, t.about.Name)
+	})
 	w.all[len(w.all)-1].optional = true
 }
 
-// gatherObstacles adds what may keep a Deployment from being released.
+// gatherObstacles adds what may keep a Deployment or a StatefulSet from being released.
 func (w *watches) gatherObstacles(f *facts) {
 	_, served := w.cluster.Catalog.Lookup(v1alpha1.RolloutResource.GroupResource())
 	f.noCRDs, f.namesake = !served, f.release == nil && w.rollouts.Get(f.id.key()) != nil

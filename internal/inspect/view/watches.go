@@ -60,6 +60,9 @@ type watches struct {
 	// failures is by the pod's controller, which may be one of the workload's ReplicaSets.
 	failures *kube.Index[failure]
 	verdicts *kube.Index[toldVerdict]
+	// histories and ordinals are StatefulSets' ControllerRevisions and pods.
+	histories *kube.Index[replicaSet]
+	ordinals  *kube.Index[statefulPod]
 
 	mu    sync.RWMutex
 	all   []followed
@@ -108,6 +111,7 @@ func newWatches(cluster *kube.Cluster, touched func(ID)) *watches {
 	w.all = append(w.all, followed{watch: w.services, resource: scope.Resource.GroupResource()})
 	w.followVerdicts()
 	w.followNamespaces()
+	w.followOrdinals()
 	return w
 }
 
@@ -160,7 +164,7 @@ func (w *watches) start(ctx context.Context) error {
 	if err := catalog.Refresh(asking); err != nil {
 		return err
 	}
-	changed, running := catalog.Changed(), map[schema.GroupResource]bool{}
+	changed, running := catalog.Changed(), map[watch]bool{}
 	if err := kube.Await(ctx, w.follow(ctx, running)...); err != nil {
 		return err
 	}
@@ -178,7 +182,7 @@ func (w *watches) start(ctx context.Context) error {
 }
 
 // follow runs the caches of the kinds that are newly served.
-func (w *watches) follow(ctx context.Context, running map[schema.GroupResource]bool) (settled []<-chan struct{}) {
+func (w *watches) follow(ctx context.Context, running map[watch]bool) (settled []<-chan struct{}) {
 	for _, r := range w.Kinds() {
 		if kind := r.GroupKind(); w.kind(kind) == nil && kind != kindReplicaSet {
 			scope := w.scope(r.GroupVersionResource)
@@ -186,8 +190,8 @@ func (w *watches) follow(ctx context.Context, running map[schema.GroupResource]b
 		}
 	}
 	for _, f := range w.followed() {
-		if _, served := w.cluster.Catalog.Lookup(f.resource); served && !running[f.resource] {
-			running[f.resource], settled = true, append(settled, f.Settled())
+		if _, served := w.cluster.Catalog.Lookup(f.resource); served && !running[f.watch] {
+			running[f.watch], settled = true, append(settled, f.Settled())
 			go f.Run(ctx)
 		}
 	}
