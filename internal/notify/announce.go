@@ -21,6 +21,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/notify/outbox"
 	"evenkeel.dev/evenkeel/internal/notify/plan"
 	"evenkeel.dev/evenkeel/internal/rollout"
+	"evenkeel.dev/evenkeel/internal/rollout/progress"
 	"evenkeel.dev/evenkeel/internal/workload"
 	"evenkeel.dev/evenkeel/internal/workload/watch"
 )
@@ -113,6 +114,9 @@ func (c *Controller) milestones(ctx context.Context, write rollout.Write) (messa
 	if d := write.World.Deployment(); d != nil {
 		about.APIVersion, about.Kind, about.UID = "apps/v1", workload.Deployment.Kind, d.UID
 	}
+	if set := write.World.StatefulSet(); set != nil {
+		about.APIVersion, about.Kind, about.UID = "apps/v1", workload.StatefulSet.Kind, set.UID
+	}
 	key := kube.Key{Namespace: about.Namespace, Name: about.Name}
 	destinations := c.destinations(key.Namespace, c.workload(watch.Ref{Kind: workload.KindOf(about.APIVersion, about.Kind), Key: key}))
 	if len(destinations) == 0 {
@@ -125,12 +129,25 @@ func (c *Controller) milestones(ctx context.Context, write rollout.Write) (messa
 	if len(reached) == 0 {
 		return nil
 	}
-	account := view.AccountOfRelease(ctx, c.Cluster, world)
+	account := view.AccountOfRelease(ctx, c.Cluster, world, before.Status.StableRS)
 	for _, kind := range reached {
 		occasion := fmt.Sprintf("%s %s/%d", kind, write.Status.CurrentPodHash, ptr.Deref(write.Status.CurrentStepIndex, 0))
-		messages = append(messages, c.address(about, destinations, noticeOf(kind, topicRelease, account, world.Now), occasion)...)
+		messages = append(messages, c.address(about, destinations, noticeOf(kind, topicRelease, withEvents(account, kind, write.Events), world.Now), occasion)...)
 	}
 	return messages
+}
+
+// toldByEvent has the Events that say more of a milestone than status keeps.
+var toldByEvent = map[plan.Kind]event.Reason{plan.Overridden: progress.ReasonFreezeOverridden, plan.Aborted: "GroupSplit"}
+
+// withEvents returns the account with those Events first.
+func withEvents(account view.Account, kind plan.Kind, events []event.Event) view.Account {
+	for _, e := range events {
+		if e.Reason == toldByEvent[kind] {
+			account.Sentences = slices.Concat([]view.Sentence{{Topic: view.TopicRelease, Text: view.Ended(e.Message)}}, account.Sentences)
+		}
+	}
+	return account
 }
 
 func rolloutReference(namespace, name string, uid types.UID) corev1.ObjectReference {

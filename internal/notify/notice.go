@@ -25,13 +25,15 @@ const (
 const maxSentence = 600
 
 var titles = map[plan.Kind]string{
-	plan.Started:   "A release of %s has started",
-	plan.Waiting:   "The release of %s is waiting for you",
-	plan.Promoted:  "The release of %s was promoted",
-	plan.Aborted:   "The release of %s was aborted",
-	plan.Stalled:   "The release of %s has stalled",
-	plan.AtMaximum: "%s is stuck at its maximum size",
-	plan.Blind:     "%s cannot be autoscaled, because a metric has no value",
+	plan.Started:    "A release of %s has started",
+	plan.Waiting:    "The release of %s is waiting for you",
+	plan.Held:       "The release of %s is held by a freeze or a closed window",
+	plan.Overridden: "Someone has overridden the freeze for the release of %s",
+	plan.Promoted:   "The release of %s was promoted",
+	plan.Aborted:    "The release of %s was aborted",
+	plan.Stalled:    "The release of %s has stalled",
+	plan.AtMaximum:  "%s is stuck at its maximum size",
+	plan.Blind:      "%s cannot be autoscaled, because a metric has no value",
 }
 
 var recoveredTitles = map[string]string{

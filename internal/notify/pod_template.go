@@ -12,26 +12,27 @@ import (
 	"evenkeel.dev/evenkeel/internal/kube"
 )
 
-// WithPodTemplate fills in a stored Rollout's pod template from the Deployment that its workloadRef names. The
-// Rollout of an annotated Deployment is such a one. Any other comes back as it is, and so does one whose Deployment is gone.
+// WithPodTemplate fills in a stored Rollout's pod template from the Deployment or StatefulSet that its workloadRef
+// names. The Rollout of an annotated workload is such a one. Any other comes back as it is, and so does one whose workload is gone.
 func WithPodTemplate(ctx context.Context, reader client.Reader, rollout json.RawMessage) (json.RawMessage, error) {
-	var ro, deployment unstructured.Unstructured
+	var ro, lender unstructured.Unstructured
 	if err := kubejson.Unmarshal(rollout, &ro.Object); err != nil {
 		return nil, err
 	}
 	ref, _, _ := unstructured.NestedStringMap(ro.Object, "spec", "workloadRef") // One that is faulty names nothing.
-	if containers, _, _ := unstructured.NestedSlice(ro.Object, "spec", "template", "spec", "containers"); ref["kind"] != "Deployment" || len(containers) > 0 {
+	containers, _, _ := unstructured.NestedSlice(ro.Object, "spec", "template", "spec", "containers")
+	if ref["kind"] != "Deployment" && ref["kind"] != "StatefulSet" || len(containers) > 0 {
 		return rollout, nil
 	}
-	deployment.SetAPIVersion("apps/v1")
-	deployment.SetKind("Deployment")
-	if err := reader.Get(ctx, kube.Key{Namespace: ro.GetNamespace(), Name: ref["name"]}, &deployment); err != nil {
+	lender.SetAPIVersion("apps/v1")
+	lender.SetKind(ref["kind"])
+	if err := reader.Get(ctx, kube.Key{Namespace: ro.GetNamespace(), Name: ref["name"]}, &lender); err != nil {
 		if client.IgnoreNotFound(err) == nil {
 			return rollout, nil
 		}
-		return nil, fmt.Errorf("read the Rollout's Deployment: %w", err)
+		return nil, fmt.Errorf("read the Rollout's %s: %w", ref["kind"], err)
 	}
-	template, _, _ := unstructured.NestedFieldNoCopy(deployment.Object, "spec", "template") // Every Deployment has one.
+	template, _, _ := unstructured.NestedFieldNoCopy(lender.Object, "spec", "template") // Both kinds have one.
 	if err := unstructured.SetNestedField(ro.Object, template, "spec", "template"); err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 
 // Notice is a built-in message, which needs no template. All of its text is users' text, and must stay text.
 type Notice struct {
-	// Kind is started, waiting, promoted, aborted, stalled, atMaximum, blind or recovered.
+	// Kind is started, waiting, held, overridden, promoted, aborted, stalled, atMaximum, blind or recovered.
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`
 	// Workload is like "deployment/web".

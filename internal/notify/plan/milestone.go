@@ -2,6 +2,9 @@
 package plan
 
 import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
@@ -18,6 +21,9 @@ const (
 	Stalled   Kind = "stalled"
 	AtMaximum Kind = "atMaximum"
 	Blind     Kind = "blind"
+	// Held is for a freeze or a closed window, and Overridden for a user's lifting of that.
+	Held       Kind = "held"
+	Overridden Kind = "overridden"
 	// Recovered ends a problem that no promotion ends.
 	Recovered Kind = "recovered"
 )
@@ -44,8 +50,13 @@ func Milestones(before, after *v1alpha1.RolloutStatus) (reached []Kind) {
 		}
 	}
 	promoted := before.StableRS != "" && after.StableRS != "" && after.StableRS != before.StableRS
-	note(Started, is.releasing && !is.aborted && (another || was.aborted))
-	note(Waiting, !is.aborted && pauseBegins(before, after))
+	// What a release comes to while it is held is told of when it goes on: its start, or a pause.
+	thawed, unbegun := was.frozen && !is.frozen && is.releasing, before.UpdatedReplicas == 0 && ptr.Deref(before.CurrentStepIndex, 0) == 0
+	asked := model.Conditions(before.Conditions).Get(model.ConditionFrozen).Reason == model.ReasonOverrideRequested
+	note(Overridden, asked && !another && !is.frozen && !is.aborted)
+	note(Started, is.releasing && !is.aborted && !is.frozen && (another || was.aborted || thawed && unbegun))
+	note(Held, is.frozen && (another || !was.frozen))
+	note(Waiting, !is.aborted && !is.frozen && (pauseBegins(before, after) || thawed && len(after.PauseConditions) > 0))
 	note(Promoted, promoted)
 	note(Aborted, is.aborted && (another || !was.aborted))
 	note(Stalled, is.stalled && !was.stalled)
@@ -53,11 +64,12 @@ func Milestones(before, after *v1alpha1.RolloutStatus) (reached []Kind) {
 	return reached
 }
 
-type state struct{ releasing, aborted, stalled bool }
+type state struct{ releasing, aborted, stalled, frozen bool }
 
 // stateOf goes by the condition, which only the controller writes. A user's command changes status.abort before that.
 func stateOf(status *v1alpha1.RolloutStatus) state {
 	s := state{releasing: status.StableRS != "" && status.CurrentPodHash != status.StableRS}
+	s.frozen = model.Conditions(status.Conditions).Get(model.ConditionFrozen).Status == corev1.ConditionTrue
 	for _, c := range status.Conditions {
 		if c.Type == v1alpha1.ConditionProgressing {
 			s.aborted, s.stalled = c.Reason == v1alpha1.ReasonRolloutAborted, c.Reason == v1alpha1.ReasonProgressDeadlineExceeded

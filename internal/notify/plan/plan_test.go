@@ -13,6 +13,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
 
 var noon = time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -30,6 +31,14 @@ func status(text string) *v1alpha1.RolloutStatus {
 			s.Abort = true
 		case "aborted":
 			s.Conditions = []v1alpha1.Condition{{Type: v1alpha1.ConditionProgressing, Reason: v1alpha1.ReasonRolloutAborted}}
+		case "pods":
+			s.UpdatedReplicas = 1
+		case "frozen", "overrideAsked", "overridden":
+			s.Conditions = append(s.Conditions, map[string]v1alpha1.Condition{
+				"frozen":        {Type: model.ConditionFrozen, Status: corev1.ConditionTrue, Reason: "Freeze"},
+				"overrideAsked": {Type: model.ConditionFrozen, Status: corev1.ConditionTrue, Reason: model.ReasonOverrideRequested},
+				"overridden":    {Type: model.ConditionFrozen, Status: corev1.ConditionFalse, Reason: model.ReasonOverridden},
+			}[word])
 		case "stalled":
 			s.Conditions = []v1alpha1.Condition{{Type: v1alpha1.ConditionProgressing, Reason: v1alpha1.ReasonProgressDeadlineExceeded}}
 		}
@@ -58,6 +67,17 @@ func TestMilestones(t *testing.T) {
 		{"a retry", "a b aborted", "a b", "[started]"},
 		{"an undo after an abort", "a b aborted", "a a", "[recovered]"},
 		{"an undo after a retry, with the page still open", "a b", "a a", "[recovered]"},
+		{"a new template in a freeze", "a a", "a b frozen paused", "[held]"},
+		{"a freeze goes on", "a b frozen", "a b frozen", "[]"},
+		{"another template in the same freeze", "a b frozen", "a c frozen", "[held]"},
+		{"a freeze in mid-release", "a b pods paused", "a b pods paused frozen", "[held]"},
+		{"a freeze ends before the first pod", "a b frozen", "a b", "[started]"},
+		{"a freeze ends in mid-step", "a b pods frozen", "a b pods", "[]"},
+		{"a freeze ends at a pause", "a b pods paused frozen", "a b pods paused", "[waiting]"},
+		{"an override", "a b overrideAsked", "a b overridden", "[overridden started]"},
+		{"an override at the last pause", "a b pods overrideAsked", "b b pods", "[overridden promoted]"},
+		{"an override goes on", "a b pods overridden", "a b pods overridden", "[]"},
+		{"an abort in a freeze", "a b frozen", "a b aborted", "[aborted]"},
 		{"a stall", "a b", "a b stalled", "[stalled]"},
 		{"a stall goes on", "a b stalled", "a b stalled", "[]"},
 		{"a stalled release moves again", "a b stalled", "a b", "[]"},
