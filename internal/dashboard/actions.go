@@ -52,6 +52,8 @@ func (s *Server) perform(r *http.Request, target action.Target, body ActionReque
 		return sender.Promote(ctx, target)
 	case view.PromoteFull:
 		return sender.PromoteFull(ctx, target)
+	case view.OverrideFreeze:
+		return sender.PromoteWith(ctx, target, action.Promotion{OverrideFreeze: true})
 	case view.Abort:
 		return sender.Abort(ctx, target)
 	case view.Retry:
@@ -74,5 +76,6 @@ func (s *Server) perform(r *http.Request, target action.Target, body ActionReque
 		return sender.SetImage(ctx, target, body.Images)
 	}
 	return action.Result{}, failf(http.StatusNotFound,
-		"there is no action %.40q; choose from promote, promote-full, abort, retry, pause, resume, restart, undo and set-image", r.PathValue("action"))
+		"there is no action %.40q; choose from promote, promote-full, override-freeze, abort, retry, pause, resume, restart, undo and set-image",
+		r.PathValue("action"))
 }

@@ -38,7 +38,7 @@ func (s *Server) routes() []route {
 		get(workload+"/history", "GetWorkloadHistory", "Its pods, bounds and load since the dashboard started", s.getHistory),
 		watch[WorkloadUpdate](workload+"/watch", "WatchWorkload", "The workload and its history, as they change", s.watchWorkload),
 		put(workload+"/{action}", "ActOnWorkload",
-			"Move its release: promote, promote-full, abort, retry, pause, resume, restart, undo or set-image", s.act),
+			"Move its release: promote, promote-full, override-freeze, abort, retry, pause, resume, restart, undo or set-image", s.act),
 
 		get("/api/v1/namespace", "RolloutService_GetNamespace", "The kubeconfig's namespace, and those with Rollouts", s.getNamespace),
 		get("/api/v1/version", "RolloutService_Version", "Evenkeel's version", s.getVersion),

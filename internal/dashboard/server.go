@@ -108,4 +108,8 @@ func limited(next http.Handler) http.Handler {
 	})
 }
 
-func (s *Server) sender() *action.Sender { return action.New(s.Cluster) }
+func (s *Server) sender() *action.Sender {
+	sender := action.New(s.Cluster)
+	sender.Via = "the dashboard"
+	return sender
+}

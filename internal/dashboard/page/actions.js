@@ -14,6 +14,9 @@ export const closeDialog = () => dialog.close();
 /** @param {Detail} detail @param {Release} r @returns {Offer[]} */
 function offers(detail, r) {
   const revision = `Revision ${r.revision}`;
+  const group = r.group?.stage && r.group.name;
+  const ready = group ? `its pods and the rest of group ${group} are` : "its pods are";
+  const others = group ? ` The members of group ${group} that are released with it are aborted too.` : "";
   return [
     {
       action: "promote",
@@ -21,11 +24,17 @@ function offers(detail, r) {
       look: detail.state === "Paused" ? "primary" : "",
       effect: promotion(detail, r),
     },
+    {
+      action: "override-freeze",
+      label: "Override freeze",
+      look: "danger",
+      effect: `${revision} goes on through any freeze or closed window. If it is at a pause, that ends. Your user name is recorded.`,
+    },
     { action: "retry", label: "Retry", look: "primary", effect: `${revision} is released again from the start, with fresh analysis.` },
     {
       action: "promote-full",
       label: "Promote fully",
-      effect: `Every remaining step, pause and analysis is skipped. ${revision} takes all traffic once its pods are ready.`,
+      effect: `Every remaining step, pause and analysis is skipped. ${revision} takes all traffic once ${ready} ready.`,
     },
     { action: "pause", label: "Pause", effect: "No step completes until you resume. Analysis and autoscaling carry on." },
     { action: "resume", label: "Resume", effect: "The manual pause is lifted, and no step is skipped." },
@@ -35,7 +44,7 @@ function offers(detail, r) {
       look: "danger",
       effect:
         r.updating && !r.aborted
-          ? `All traffic returns to the stable revision. ${revision} then loses its pods, until you retry.`
+          ? `All traffic returns to the stable revision. ${revision} then loses its pods, until you retry.${others}`
           : "All traffic stays with the stable revision. The new pod template is not released until you retry.",
     },
     { action: "set-image", label: "Set image", effect: "A changed image starts a new release." },
@@ -66,7 +75,8 @@ export function actionBar(detail) {
 /** @param {Detail} detail @param {Revision} to */
 export function undoButton(detail, to) {
   if (!detail.release?.actions?.includes("undo") || to.revision === detail.release.revision) return null;
-  const effect = `The pod template of revision ${to.revision} (${to.images?.join(", ")}) is released again.`;
+  const values = detail.release.config ? " So are its values of the configuration; your ConfigMaps and Secrets stay as they are." : "";
+  const effect = `The pod template of revision ${to.revision} (${to.images?.join(", ")}) is released again.${values}`;
   return button(detail, { action: "undo", label: "Roll back", look: "small", effect, request: { revision: to.revision } });
 }
 

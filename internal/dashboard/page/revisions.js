@@ -59,11 +59,14 @@ function identity(r, action) {
     { class: "identity" },
     h("div", {}, title, role, action),
     r.images?.map((image) => h("code", {}, image)),
+    r.changes && h("small", {}, `Other values of ${r.changes.join(", ")}`),
+    r.ordinals && h("small", {}, `${r.ordinals.length === 1 ? "Ordinal" : "Ordinals"} ${r.ordinals.join(", ")}`),
   );
 }
 
 /** @param {Detail} detail */
-function routing({ release }) {
+function routing({ release, partition }) {
+  if (partition) return `Pods are replaced in place, and the partition is ${partition.closed ? "closed" : `at ${partition.value}`}`;
   if (release?.strategy === "BlueGreen") return "Traffic follows the active Service";
   return release?.routed ? "Traffic is routed by weight" : "Traffic follows the ready pods";
 }

@@ -70,6 +70,8 @@
  * @property {Container[]} [containers]
  * @property {Revision[]} [revisions]
  * @property {Step[]} [steps]
+ * @property {Partition} [partition]
+ * @property {Member[]} [members]
  * @property {Run[]} [runs]
  * @property {Schedule[]} [schedules]
  * @property {Span[]} [week]
@@ -106,7 +108,43 @@
  * @property {boolean} routed
  * @property {number} weight
  * @property {string} [since]
+ * @property {Freeze} [freeze]
+ * @property {Group} [group]
+ * @property {Config} [config]
  * @property {string[]} [actions]
+ */
+
+/**
+ * @typedef {object} Freeze
+ * @property {string} text
+ */
+
+/**
+ * @typedef {object} Group
+ * @property {string} name
+ * @property {string} [stage]
+ * @property {string[]} [waitsFor]
+ */
+
+/**
+ * @typedef {object} Member
+ * @property {string} [group]
+ * @property {string} kind
+ * @property {string} namespace
+ * @property {string} name
+ * @property {string} state
+ * @property {string} headline
+ */
+
+/**
+ * @typedef {object} Config
+ * @property {string} [undone]
+ */
+
+/**
+ * @typedef {object} Partition
+ * @property {number} value
+ * @property {boolean} closed
  */
 
 /**
@@ -119,6 +157,8 @@
  * @property {number} weight
  * @property {string[]} [images]
  * @property {string} [created]
+ * @property {number[]} [ordinals]
+ * @property {string[]} [changes]
  * @property {string} [why]
  * @property {string} [goesAt]
  * @property {Pod[]} [pods]

@@ -5,6 +5,7 @@ import { h, render } from "./dom.js";
 import { eventsCard, explanationCard } from "./explanation.js";
 import { capital } from "./format.js";
 import { follow, kindOf, pathOf } from "./live.js";
+import { groupCard, releaseNotices } from "./notices.js";
 import { overviewLink } from "./overview.js";
 import { badge, emptyState, icon } from "./parts.js";
 import { revisionsCard } from "./revisions.js";
@@ -54,6 +55,7 @@ export function showWorkload(view, id) {
       detail.gaps
         ?.filter((gap) => !latest?.status.gaps?.includes(gap))
         .map((gap) => h("p", { class: "notice warn" }, icon("alert"), capital(gap))),
+      releaseNotices(detail),
       stepsCard(detail, now),
       h(
         "div",
@@ -66,7 +68,7 @@ export function showWorkload(view, id) {
           analysisCard(detail, now),
           weekCard(detail, now),
         ),
-        h("div", { class: "narrow" }, explanationCard(detail), eventsCard(detail, now)),
+        h("div", { class: "narrow" }, groupCard(detail), explanationCard(detail), eventsCard(detail, now)),
       ),
     );
   }

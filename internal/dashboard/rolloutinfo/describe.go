@@ -18,6 +18,8 @@ import (
 type family struct {
 	sets        map[types.UID][]ReplicaSetInfo
 	pods        map[types.UID][]PodInfo
+	histories   map[types.UID][]ReplicaSetInfo
+	ordinals    map[types.UID][]PodInfo
 	runs        map[types.UID][]AnalysisRunInfo
 	experiments map[types.UID][]ExperimentInfo
 }
@@ -78,10 +80,14 @@ func (f family) describe(r *rollout) RolloutInfo {
 	return info
 }
 
-// revisionsOf includes the ReplicaSets of a Deployment whose releases the Rollout records.
+// revisionsOf includes the revisions of a Deployment or a StatefulSet whose releases the Rollout records.
 func (f family) revisionsOf(r *rollout) []ReplicaSetInfo {
-	if owner := metav1.GetControllerOfNoCopy(&r.Metadata); owner != nil && owner.Kind == "Deployment" && owner.Name == r.Metadata.Name {
+	switch owner := metav1.GetControllerOfNoCopy(&r.Metadata); {
+	case owner == nil || owner.Name != r.Metadata.Name:
+	case owner.Kind == "Deployment":
 		return f.setsOf(r.Metadata.UID, owner.UID)
+	case owner.Kind == kindStatefulSet:
+		return f.historyOf(owner.UID)
 	}
 	return f.setsOf(r.Metadata.UID)
 }

@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -19,6 +20,9 @@ type Mirror struct {
 	rollouts *kube.Cache[rollout]
 	sets     *kube.Cache[ReplicaSetInfo]
 	pods     *kube.Cache[PodInfo]
+	// These are StatefulSets' revisions and pods.
+	histories *kube.Cache[ReplicaSetInfo]
+	ordinals  *kube.Cache[PodInfo]
 	// A mirror of a whole namespace has no runs or experiments.
 	runs        *kube.Cache[AnalysisRunInfo]
 	experiments *kube.Cache[ExperimentInfo]
@@ -47,6 +51,8 @@ func Open(ctx context.Context, cluster *kube.Cluster, namespace, name string) (*
 	m.rollouts = follow(ctx, m, kube.NewJSONCache(cluster, rollouts, trimRollout))
 	m.sets = follow(ctx, m, kube.NewTypedCache(cluster, scope(appsv1.SchemeGroupVersion, "replicasets", v1alpha1.LabelPodTemplateHash), trimReplicaSet))
 	m.pods = follow(ctx, m, kube.NewTypedCache(cluster, scope(corev1.SchemeGroupVersion, "pods", v1alpha1.LabelPodTemplateHash), trimPod))
+	m.histories = follow(ctx, m, kube.NewTypedCache(cluster, scope(appsv1.SchemeGroupVersion, "controllerrevisions", ""), trimControllerRevision))
+	m.ordinals = follow(ctx, m, kube.NewTypedCache(cluster, scope(corev1.SchemeGroupVersion, "pods", appsv1.StatefulSetPodNameLabel), trimStatefulPod))
 	for _, cache := range m.all {
 		if err := kube.Await(ctx, cache.Settled()); err != nil {
 			return nil, err
@@ -68,7 +74,8 @@ func (m *Mirror) Changed() <-chan struct{} { return m.changed }
 // Err returns why the mirror is not following the cluster, or nil.
 func (m *Mirror) Err() error {
 	for _, cache := range m.all {
-		if err := cache.Err(); err != nil {
+		// Roles that were written for Argo's dashboard do not cover ControllerRevisions, and the rest must work without them.
+		if err := cache.Err(); err != nil && (cache != follower(m.histories) || !apierrors.IsForbidden(err)) {
 			return err
 		}
 	}
@@ -78,8 +85,10 @@ func (m *Mirror) Err() error {
 // Rollouts describes the Rollouts, in order of name.
 func (m *Mirror) Rollouts() []RolloutInfo {
 	f := family{
-		sets: byOwner(m.sets.List(), func(i *ReplicaSetInfo) *ObjectMeta { return &i.ObjectMeta }),
-		pods: byOwner(m.pods.List(), func(i *PodInfo) *ObjectMeta { return &i.ObjectMeta }),
+		sets:      byOwner(m.sets.List(), func(i *ReplicaSetInfo) *ObjectMeta { return &i.ObjectMeta }),
+		pods:      byOwner(m.pods.List(), func(i *PodInfo) *ObjectMeta { return &i.ObjectMeta }),
+		histories: byOwner(m.histories.List(), func(i *ReplicaSetInfo) *ObjectMeta { return &i.ObjectMeta }),
+		ordinals:  byOwner(m.ordinals.List(), func(i *PodInfo) *ObjectMeta { return &i.ObjectMeta }),
 	}
 	if m.runs != nil {
 		f.runs = byOwner(m.runs.List(), func(i *AnalysisRunInfo) *ObjectMeta { return &i.ObjectMeta })

@@ -88,6 +88,10 @@ type PodInfo struct {
 	Icon       string     `json:"icon,omitempty"`
 	Ready      string     `json:"ready,omitempty"`
 	Restarts   int32      `json:"restarts,omitempty"`
+
+	// These are set for a pod of a StatefulSet.
+	revision string
+	serving  bool
 }
 
 // ExperimentInfo is an Experiment with everything that it owns.
