@@ -313,3 +313,24 @@ func TestACostlyCanaryIsAborted(t *testing.T) {
 	a.Patch(`{"spec":{"template":{"metadata":{"annotations":{"sandbox.evenkeel.test/cpuPerRequest":"30m"}}}}}`)
 	a.rollout.AwaitEvent("RolloutAborted", "CPU")
 }
+
+func TestASleeperTakesItsStepsOnceItWakes(t *testing.T) {
+	t.Parallel()
+	const when, most = "schedule.night.evenkeel.dev/when", "schedule.night.evenkeel.dev/maxReplicas"
+	a := deploy(t, 2)
+	a.release(harness.Keys{
+		steps: "50%, pause", "evenkeel.dev/minReplicas": "2", "evenkeel.dev/maxReplicas": "2", "cpu.evenkeel.dev/targetAverageUtilization": "80",
+	})
+	a.Annotate(harness.Keys{when: "00:00-24:00 UTC", most: "0"})
+	a.await(a.runs(""), a.rollout.Wants(0))
+	a.setTag("2")
+	a.rollout.AwaitEvent("RolloutNotCompleted")
+	harness.Consistently(t, time.Second, func() error {
+		if s := a.statefulSet().Status; s.CurrentRevision == s.UpdateRevision && s.ObservedGeneration == a.statefulSet().Generation {
+			return errors.New("the new revision has become the current one")
+		}
+		return nil
+	})
+	a.Annotate(harness.Keys{when: "", most: ""})
+	a.await(a.runs("1 2"), a.is(paused))
+}

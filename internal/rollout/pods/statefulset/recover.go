@@ -40,9 +40,9 @@ func (s *Set) Recover() *progress.Recovered {
 		return nil
 	}
 	// A record that replaces another revision than the stable one is left from an earlier release.
-	recorded := model.ReplicaSets(slices.DeleteFunc(slices.Clone(s.All), func(rs *model.ReplicaSet) bool {
+	recorded := slices.DeleteFunc(slices.Clone(s.All), func(rs *model.ReplicaSet) bool {
 		return rs.Record == nil || rs != stable && rs.Record.Replaces != stable.Hash
-	}))
+	})
 	found := &progress.Recovered{Stable: stable.Hash, Current: stable.Hash, First: s.statefulSet().StableRevision == "" && len(recorded) == 0}
 	last := ptr.Deref(recorded.Newest().Record, model.Record{})
 	if found.AbortsNext = last.AbortsNext; match != stable && recorded.Newest() == match {

@@ -81,6 +81,7 @@ func (c *controller) catchUp() bool {
 func (c *controller) pass() (clean bool) {
 	var outcomes task.Outcomes
 	began, fresh := c.version, c.catchUp()
+	c.seen = 0 // Unless it comes to a good end, it is tried again.
 	for range maxRounds {
 		w := model.World{Now: c.now, Rollout: c.rollout, Memory: c.memory}
 		w.SetStatefulSet(c.cached.set, c.cached.revisions, c.cached.pods)

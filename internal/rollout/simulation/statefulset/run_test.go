@@ -82,7 +82,7 @@ func (r *run) meanwhile() {
 	switch {
 	case r.disturbs(0.01):
 		r.setImage(r.newImage(pick(r.random, "v", "bad")))
-	case r.disturbs(0.01):
+	case r.disturbs(0.015):
 		r.scale(r.random.Int32N(mostReplicas + 1))
 	case r.disturbs(0.2):
 		r.sync()
