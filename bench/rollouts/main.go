@@ -19,7 +19,7 @@ var (
 	unrelated = flag.Int("unrelated", 10000, "unrelated Pods, Services, ReplicaSets and Secrets, of each")
 	atOnce    = flag.Int("releases", 100, "releases at once")
 	rest      = flag.Duration("rest", 45*time.Second, "how long to watch a controller at rest")
-	only      = measure.Only("the parts to run; the last two include fleet", "deployments", "releases", "notifications", "fleet", "unrelated", "tenfold")
+	only      = measure.Only("the parts to run; the last two include fleet", "deployments", "releases", "notifications", "config", "fleet", "unrelated", "tenfold")
 )
 
 func main() { measure.Main(run) }
@@ -43,6 +43,11 @@ func run(ctx context.Context) error {
 	}
 	if only.Any("notifications") {
 		if err := onStage(ctx, report, (*stage).measureNotifications); err != nil {
+			return err
+		}
+	}
+	if only.Any("config") {
+		if err := onStage(ctx, report, (*stage).measureConfig); err != nil {
 			return err
 		}
 	}
