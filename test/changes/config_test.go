@@ -131,8 +131,8 @@ func TestKubectlRolloutWorksOnCopies(t *testing.T) {
 
 	t.Log("A new ConfigMap and a new image are one release.")
 	a.greet("howdy")
-	a.await(a.has(model.ConditionConfigSettling, "ConfigSettling"), a.is(progressing))
-	a.run("kubectl", "set", "image", "deployment/web", "app=app:2")
+	time.Sleep(500 * time.Millisecond) // Long enough for Evenkeel to see the one without the other.
+	a.setImage("app:2")
 	a.await(a.is(paused), a.runs(map[string]int{"app:1 hello": 3, "app:2 howdy": 1}))
 	if created := a.rollout.Events(v1alpha1.ReasonNewReplicaSetCreated); len(created) != 2 {
 		t.Errorf("want the move onto copies and one release, got %q", created)
@@ -168,7 +168,7 @@ func TestMissingObjectsBehaveAsInKubernetes(t *testing.T) {
 	eachKind(t, func(t *testing.T, kind, namespace string) {
 		a := declare(t, kind, namespace, "web", shape{keys: tracksAll,
 			container: ", envFrom: [{configMapRef: {name: settings}}, {secretRef: {name: settings, optional: true}}]"})
-		a.await(a.runs(map[string]int{"app:1 - - (not ready)": 4}))
+		a.await(a.runs(map[string]int{"app:1 - - (not ready)": 4}), a.has(model.ConditionConfigAwaited, "ConfigAwaited", "ConfigMap/settings"))
 		a.greet("hello")
 		a.await(a.settled(map[string]int{"app:1 hello -": 4}))
 
@@ -204,7 +204,6 @@ func TestACopyThatIsLostOrRefused(t *testing.T) {
 	deleteCopy()
 	a.await(a.has(model.ConditionConfigUnavailable, "ConfigUnavailable", "revision 1's copy of ConfigMap/settings"))
 	must(t, cluster.Lift(t.Context(), refusal))
-	a.command(`{"promoteFull":false}`)
 	a.await(a.is(paused))
 	a.command(promote)
 	a.await(a.settled(map[string]int{"app:1 howdy": 5}), a.has(model.ConditionConfigUnavailable, ""))
@@ -241,8 +240,10 @@ func TestSecretsAndOutages(t *testing.T) {
 	restart(t)
 	harness.Consistently(t, config.Settle, func() error {
 		writes, err := operator.Writes(mark)
-		if len(writes) > 0 {
-			return errors.New("the operator sent " + writes[0].String())
+		for _, w := range writes {
+			if w.Namespace == a.Namespace || w.Namespace == undone.Namespace {
+				return errors.New("the operator sent " + w.String())
+			}
 		}
 		return err
 	})

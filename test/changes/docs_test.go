@@ -42,7 +42,7 @@ func TestFreezeExample(t *testing.T) {
 	t.Parallel()
 	cluster.Apply(t, "", example(t, "freezes.md", "apiVersion"))
 	a := declare(t, "Deployment", "shop", "web", shape{})
-	t.Cleanup(func() { cluster.Workload(t, "v1", "Namespace", "", "shop").Delete() })
+	defer cluster.Workload(t, "v1", "Namespace", "", "shop").Delete()
 	a.await(a.settled(map[string]int{"app:1": 4}))
 	a.setImage("app:2")
 	a.await(a.has(model.ConditionFrozen, "Freeze", "Stocktaking"))

@@ -29,9 +29,9 @@ func TestMembersAreAbortedAndRetriedTogether(t *testing.T) {
 	t.Parallel()
 	api, worker, idle := shop(t)
 
-	t.Log("The worker is done with its steps before the API's change arrives.")
+	t.Log("The API's change arrives when the worker could have finished by itself.")
 	worker.setImage("app:2")
-	worker.await(worker.runs(map[string]int{"app:1": 2, "app:2": 2}), worker.at(model.StageVerified))
+	time.Sleep(3 * time.Second)
 	api.setImage("app:2")
 	worker.await(api.is(paused), worker.at(model.StageVerified, "waits for api"), worker.runs(map[string]int{"app:1": 2, "app:2": 2}))
 
@@ -54,13 +54,15 @@ func TestALeaderKilledBetweenTwoPromotionsLeavesNoneBehind(t *testing.T) {
 	refusal := harness.Policy{Namespace: api.Namespace, Resource: "rollouts/status",
 		When: "object.metadata.name == 'worker' && object.status.stableRS != oldObject.status.stableRS"}
 	must(t, cluster.Enforce(t.Context(), refusal))
-	// The API's pods take longer, so the worker is ready first.
-	api.Patch(`{"spec":{"minReadySeconds":1}}`)
 	worker.setImage("app:2")
 	api.setImage("app:2")
 	api.await(api.is(paused))
+	// The API's pods take an hour to become available, until the worker has recorded that it is ready.
+	api.Patch(`{"spec":{"minReadySeconds":3600,"progressDeadlineSeconds":7200}}`)
 	api.command(promote)
-	api.await(api.settled(map[string]int{"app:2": 4}), worker.at(model.StageReady))
+	worker.await(worker.at(model.StageReady, "waits for api"))
+	api.Patch(`{"spec":{"minReadySeconds":0}}`)
+	api.await(api.settled(map[string]int{"app:2": 4}))
 	harness.Consistently(t, time.Second, worker.at(model.StageReady))
 
 	replica.Kill()

@@ -41,6 +41,8 @@ type Output struct {
 	progress.Pending
 	// Trouble says which objects could not be read, or which copies are lost.
 	Trouble string
+	// Awaited says which required objects the stable revision's pods have had to wait for, until their move onto copies begins.
+	Awaited string
 	// Undone says which objects an undo has set aside.
 	Undone string
 }
@@ -59,7 +61,26 @@ func Plan(in Input) Output {
 		out.Change, out.Pending = in.settle()
 		out.Holds = out.Wait.For != progress.Nothing || len(in.lacks(in.Match)) > 0
 	}
+	out.Awaited = in.awaited(out.Holds)
 	return out
+}
+
+// awaited outlasts the wait by as long as the change is held, because the pods may start meanwhile, and SameValues must still know.
+func (in Input) awaited(held bool) string {
+	var missing []podconfig.Ref
+	for _, use := range in.Spec.Config.Tracked {
+		if use.Required && in.World.Config.Sources[use.Ref].ID == "" && in.Stable.Copies.Versions().ID(use.Ref) == "" {
+			missing = append(missing, use.Ref)
+		}
+	}
+	recorded := in.Spec.Rollout.Condition(model.ConditionConfigAwaited).Message
+	switch {
+	case len(missing) > 0 && in.Stable.Desired > 0 && in.Stable.Ready == 0:
+		return "The pods cannot start without " + podconfig.Join(missing)
+	case held && in.Stable.Exists() && in.Spec.Rollout.RunsOn(in.Spec.Template.AnyConfig(), in.Stable):
+		return recorded
+	}
+	return ""
 }
 
 // settle says what a pod template or values that are new wait for, if anything.
@@ -92,9 +113,10 @@ func SameValues(w *model.World, spec *model.Spec, stable *model.ReplicaSet) bool
 		slices.ContainsFunc(had, func(v podconfig.Version) bool { return wanted.ID(v.Ref) != v.ID }) {
 		return false
 	}
-	return !slices.ContainsFunc(spec.Config.Tracked, func(use podconfig.Use) bool {
-		awaited := use.Required && stable.Desired > 0 && stable.Ready == 0 // No pod has run without it.
-		return had.ID(use.Ref) == "" && !awaited && w.Config.Sources[use.Ref].Written.After(stable.Created.Add(Settle))
+	// Pods that have yet to run, or have only just got what they waited for, have no earlier values to keep.
+	unstarted := stable.Desired > 0 && stable.Ready == 0 || spec.Rollout.Condition(model.ConditionConfigAwaited).Type != ""
+	return unstarted || !slices.ContainsFunc(spec.Config.Tracked, func(use podconfig.Use) bool {
+		return had.ID(use.Ref) == "" && w.Config.Sources[use.Ref].Written.After(stable.Created.Add(Settle))
 	})
 }
 

@@ -35,6 +35,8 @@ const (
 	ConditionGroup v1alpha1.ConditionType = "Group"
 	// ConditionConfigSettling is present for the few seconds in which a change waits for others that may have been applied with it.
 	ConditionConfigSettling v1alpha1.ConditionType = "ConfigSettling"
+	// ConditionConfigAwaited is present while no pod of the stable revision can start, for want of a ConfigMap or a Secret that is tracked.
+	ConditionConfigAwaited v1alpha1.ConditionType = "ConfigAwaited"
 	// ConditionConfigUndone is present while the pods read an earlier revision's values in place of the user's objects.
 	ConditionConfigUndone v1alpha1.ConditionType = "ConfigUndone"
 	// ConditionConfigUnavailable is present while a ConfigMap or a Secret cannot be read, or a copy that is in use is lost.

@@ -103,6 +103,7 @@ func (c *counted) configConditions(w *conditionWriter) {
 		return
 	}
 	w.problem(model.ConditionConfigUnavailable, "", c.Config.Trouble)
+	w.problem(model.ConditionConfigAwaited, "", c.Config.Awaited)
 	w.problem(model.ConditionConfigUndone, "", c.Config.Undone)
 	if kind := model.ConditionConfigSettling; c.settling() {
 		w.all = w.all.With(w.now, kind, corev1.ConditionTrue, string(kind), "A change is about to be released")
