@@ -88,7 +88,7 @@ func (a *app) setImage(image string) {
 func (a *app) command(status string) {
 	a.t.Helper()
 	ro := &v1alpha1.Rollout{}
-	must(a.t, a.get("web", ro))
+	must(a.t, a.get(a.Name, ro))
 	must(a.t, cluster.Client.Status().Patch(a.t.Context(), ro, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`))))
 }
 
@@ -189,7 +189,9 @@ func (a *app) plain() error {
 	var sets appsv1.ReplicaSetList
 	err := cluster.Client.List(a.t.Context(), &sets, client.InNamespace(a.Namespace))
 	for _, rs := range sets.Items {
-		delete(rs.Annotations, inplace.KeyState) // Kubernetes copies it from the Deployment until that has lost it, and never removes a copy.
+		// Kubernetes copies these from the Deployment until that has lost them, and never removes a copy.
+		delete(rs.Annotations, inplace.KeyState)
+		delete(rs.Annotations, inplace.KeyOnCopies)
 		if marks := fmt.Sprint(rs.Labels, rs.Annotations); strings.Contains(marks, "status.evenkeel.dev/") {
 			return fmt.Errorf("ReplicaSet %s is still marked: %s", rs.Name, marks)
 		}

@@ -112,6 +112,11 @@ func TestTheUninstallHookHandsEverythingBack(t *testing.T) {
 func TestHandBackWithTheControllerGoneAnnouncesWhatItPromotes(t *testing.T) {
 	alone(t)
 	aborted, neverGood, routed, brokenStable := deploy(t, 2), deploy(t, 2), deploy(t, 2), declare(t, 2, "nonexistent:1")
+	quarter, whole := declareSet(t), declareSet(t, "25%", "100%")
+	quarter.awaitRest()
+	whole.awaitRest()
+	whole.setImage("db:2")
+	quarter.pauseAt("db:2")
 	routed.apply(httpRoute)
 	routed.release(harness.Keys{steps: "50%, pause", route: "HTTPRoute/web"})
 	routed.setImage("app:2")
@@ -127,6 +132,7 @@ func TestHandBackWithTheControllerGoneAnnouncesWhatItPromotes(t *testing.T) {
 	aborted.await(aborted.withheld)
 	routed.await(routed.is(v1alpha1.RolloutPhasePaused), routed.routes("web=50 web-canary=50"))
 	brokenStable.says("revision 2 is at step 2 of 2", "wait", "web", "--until=paused", "--timeout=1m")
+	whole.await(whole.is(v1alpha1.RolloutPhasePaused), whole.runs(map[string]int{"db:2": 4}))
 	keptReady := routed.keepsReady(2)
 	replica.Kill()
 	defer restart(t)
@@ -138,6 +144,10 @@ func TestHandBackWithTheControllerGoneAnnouncesWhatItPromotes(t *testing.T) {
 		neverGood.Namespace+" has a pod template that has not passed its steps. Kubernetes rolls that out")
 	for _, a := range []*app{aborted, neverGood, routed, brokenStable} {
 		a.await(a.plain, a.runs(map[string]int{"app:2": 2}))
+	}
+	for _, s := range []set{quarter, whole} {
+		wantOutput(t, output, "StatefulSet db in "+s.Namespace+" has a pod template that has not passed its steps. Kubernetes rolls that out")
+		s.await(s.givenBack(0), s.runs(map[string]int{"db:2": 4}))
 	}
 	routed.await(routed.routes("web=1"))
 	keptReady()

@@ -122,7 +122,11 @@ func TestWithRolloutsOffThePolicyGoesOnceNothingNeedsIt(t *testing.T) {
 	must(t, policy.Delete(t.Context(), cluster.Client, operator.Name))
 	taken.await(policyIs(true))
 
+	held := declareSet(t)
+	held.awaitRest()
+
 	restart(t, "--rollouts=off")
+	held.AwaitEvent(string(plan.ReasonNotRunning), "`evenkeel hand-back` returns this StatefulSet", "--rollouts=off")
 	taken.AwaitEvent(string(plan.ReasonNotRunning), "hand-back", "--rollouts=off")
 	a := deploy(t, 1)
 	a.Annotate(harness.Keys{steps: "50%, pause"})
@@ -132,6 +136,7 @@ func TestWithRolloutsOffThePolicyGoesOnceNothingNeedsIt(t *testing.T) {
 	a.await(a.plain, a.runs(map[string]int{"app:2": 1}))
 	must(t, taken.runs(map[string]int{"app:1": 1})())
 	taken.Delete()
+	held.Delete()
 	a.await(policyIs(false))
 
 	other := cluster.Workload(t, "apps/v1", "StatefulSet", cluster.Namespace(t), "db")

@@ -14,10 +14,11 @@ import (
 
 const newImage = `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"app:9"}]}}}}`
 
-// warns checks that a dry run of a patch to the Deployment gets one warning for each text, in order, and no other.
+// warns checks that a dry run of a patch to the workload gets one warning for each text, in order, and no other.
 func (a *app) warns(patch string, texts ...string) func() error {
 	return func() error {
-		result := cluster.Clientset.AppsV1().RESTClient().Patch(types.StrategicMergePatchType).Namespace(a.Namespace).Resource("deployments").Name("web").
+		result := cluster.Clientset.AppsV1().RESTClient().Patch(types.StrategicMergePatchType).Namespace(a.Namespace).
+			Resource(strings.ToLower(a.Kind)+"s").Name(a.Name).
 			Param("dryRun", "All").Body([]byte(patch)).Do(a.t.Context())
 		heard := result.Warnings()
 		same := len(heard) == len(texts)
