@@ -23,13 +23,13 @@ func onCopies(t *testing.T) *app {
 	a := declare(t, 2, "app:1")
 	a.setValue("good")
 	a.Patch(`{"spec":{"template":{"spec":{"volumes":[{"name":"values","configMap":{"name":"values"}}]}}}}`)
-	a.await(a.reads("good", false))
+	a.await(a.readsGood(false))
 	a.Annotate(harness.Keys{steps: "50%, pause", annotation.KeyConfig: "all"})
 	return a
 }
 
-// reads checks that there are two ready pods, which value they read, and whether that is from a copy.
-func (a *app) reads(value string, copied bool) func() error {
+// readsGood checks that there are two ready pods, that they read the value "good", and whether that is from a copy.
+func (a *app) readsGood(copied bool) func() error {
 	return func() error {
 		var pods corev1.PodList
 		if err := cluster.Client.List(a.t.Context(), &pods, client.InNamespace(a.Namespace)); err != nil {
@@ -43,7 +43,7 @@ func (a *app) reads(value string, copied bool) func() error {
 			if err := a.get(pod.Spec.Volumes[0].ConfigMap.Name, &source); err != nil {
 				return err
 			}
-			if source.Data["value"] != value || copied != (source.Name != "values") {
+			if source.Data["value"] != "good" || copied != (source.Name != "values") {
 				return fmt.Errorf("pod %s reads %q from %s", pod.Name, source.Data["value"], source.Name)
 			}
 		}
@@ -54,11 +54,11 @@ func (a *app) reads(value string, copied bool) func() error {
 func TestRemovingTheKeysTakesADeploymentOffItsCopies(t *testing.T) {
 	t.Parallel()
 	a := onCopies(t)
-	a.await(a.reads("good", true), a.is(v1alpha1.RolloutPhaseHealthy))
+	a.await(a.readsGood(true), a.is(v1alpha1.RolloutPhaseHealthy))
 	a.Annotate(harness.Keys{steps: "", annotation.KeyConfig: ""})
 	a.await(a.is(v1alpha1.RolloutPhasePaused))
 	a.command(promote)
-	a.await(a.plain, a.reads("good", false))
+	a.await(a.plain, a.readsGood(false))
 }
 
 func TestTheUninstallHookHandsBackStatefulSetsAndCopies(t *testing.T) {
@@ -70,7 +70,7 @@ func TestTheUninstallHookHandsBackStatefulSetsAndCopies(t *testing.T) {
 		s.awaitRest()
 	}
 	for _, a := range []*app{same, aborted, unseen} {
-		a.await(a.reads("good", true), a.is(v1alpha1.RolloutPhaseHealthy))
+		a.await(a.readsGood(true), a.is(v1alpha1.RolloutPhaseHealthy))
 	}
 	aborted.setValue("bad")
 	broken.Annotate(harness.Keys{annotation.KeyAbortOnCrash: "false"})
@@ -79,7 +79,7 @@ func TestTheUninstallHookHandsBackStatefulSetsAndCopies(t *testing.T) {
 	broken.await(broken.runs(map[string]int{"db:1": 3, "nonexistent:1 (not ready)": 1}))
 	aborted.await(aborted.is(v1alpha1.RolloutPhasePaused))
 	aborted.command(abort)
-	aborted.await(aborted.is(v1alpha1.RolloutPhaseDegraded), aborted.reads("good", true))
+	aborted.await(aborted.is(v1alpha1.RolloutPhaseDegraded), aborted.readsGood(true))
 	replica.Kill()
 	defer restart(t)
 	unseen.setValue("bad")
@@ -101,9 +101,9 @@ func TestTheUninstallHookHandsBackStatefulSetsAndCopies(t *testing.T) {
 	for s, partition := range map[set]int32{resting: 2, paused: 0, broken: 0} {
 		s.await(s.givenBack(partition), s.runs(map[string]int{"db:1": 4}))
 	}
-	same.await(same.plain, same.reads("good", false))
+	same.await(same.plain, same.readsGood(false))
 	for _, a := range []*app{aborted, unseen} {
-		a.await(a.nothingLeft, a.reads("good", true), a.looks(status.CurrentStatus))
+		a.await(a.nothingLeft, a.readsGood(true), a.looks(status.CurrentStatus))
 	}
 	paused.setImage("db:3")
 	paused.await(paused.runs(map[string]int{"db:3": 4}))

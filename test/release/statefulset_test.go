@@ -9,7 +9,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -70,10 +69,10 @@ func (s set) held() error {
 }
 
 func (s set) hasNoRollout() error {
-	if err := s.get(s.Name, &v1alpha1.Rollout{}); !apierrors.IsNotFound(err) {
-		return fmt.Errorf("the Rollout is not gone: %v", err)
+	if err := s.get(s.Name, &v1alpha1.Rollout{}); err != nil {
+		return client.IgnoreNotFound(err)
 	}
-	return nil
+	return errors.New("the Rollout exists")
 }
 
 // givenBack checks that the StatefulSet has its own partition, and no mark and no Rollout.
@@ -101,8 +100,8 @@ func TestTheStatefulSetExample(t *testing.T) {
 	s := declareSet(t)
 	s.awaitRest()
 	for line := range strings.Lines(examples[0]) {
-		words := strings.Fields(line)
-		args := append(words[1:], "--namespace", s.Namespace)
+		words := append(strings.Fields(line), "--namespace", s.Namespace)
+		args := words[1:]
 		if words[0] == "kubectl" {
 			if output, err := exec.CommandContext(t.Context(), kubectl, append(args, "--kubeconfig", cluster.Kubeconfig)...).CombinedOutput(); err != nil {
 				t.Fatalf("%s%s%v", line, output, err)

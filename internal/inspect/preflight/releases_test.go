@@ -2,6 +2,7 @@ package preflight
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"evenkeel.dev/evenkeel/deploy"
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/operator"
@@ -62,6 +64,23 @@ func TestADeploymentIsJudgedByTheInstall(t *testing.T) {
 		c.judgeWorkload(c.on(Rollouts), plan.World{Deployment: d, Profiles: annotation.Profiles{"slow": annotation.KeySteps + ": pause"}}, c.whyIdle())
 		if len(c.findings) != 1 || !strings.HasPrefix(string(c.findings[0].Level)+": "+c.findings[0].Message, want) {
 			t.Errorf("got %v, want %s", c.findings, want)
+		}
+	}
+}
+
+func TestTheRightsOnSecretsAreCheckedOnlyIfTheyAreCopied(t *testing.T) {
+	for _, copies := range []bool{false, true} {
+		live := &install{Options: *operator.OptionsFrom(nil)}
+		live.CopySecrets = copies
+		in, err := planned(deploy.Release{Name: "evenkeel", Values: []string{live.values()}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		has := func(verb, resource string) bool {
+			return slices.Contains(in.rights(), right{Verb: verb, Resource: resource})
+		}
+		if in.CopySecrets != copies || has("create", "secrets") != copies || !has("create", "configmaps") || has("patch", "configmaps") || has("delete", "secrets") {
+			t.Errorf("with copySecrets %t the flag is %t, and the rights are %v", copies, in.CopySecrets, describe(in.rights()))
 		}
 	}
 }
