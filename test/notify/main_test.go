@@ -68,7 +68,7 @@ type app struct {
 
 func newApp(t *testing.T, kind string) *app {
 	t.Helper()
-	apiVersion := map[string]string{"Deployment": "apps/v1", "Rollout": v1alpha1.GroupVersion.String()}[kind]
+	apiVersion := map[string]string{"Deployment": "apps/v1", "StatefulSet": "apps/v1", "Rollout": v1alpha1.GroupVersion.String()}[kind]
 	a := &app{t, cluster.Workload(t, apiVersion, kind, cluster.Namespace(t), "web"), harness.NewReceiver()}
 	t.Cleanup(a.receiver.Close)
 	operator.LogOnFailure(t, a.Namespace)
