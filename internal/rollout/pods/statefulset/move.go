@@ -33,9 +33,10 @@ const (
 )
 
 const (
-	whyForward = "it is to run the new revision"
-	whyBack    = "it is to run the stable revision"
-	whyRestart = "it is older than restartAt"
+	whyForward   = "it is to run the new revision"
+	whyBack      = "it is to run the stable revision"
+	whyCondemned = "it is not ready, and may hold up the scale-down that is to remove it"
+	whyRestart   = "it is older than restartAt"
 )
 
 var stay = move{partition: inplace.ClosedPartition}
@@ -84,7 +85,7 @@ func (r row) next() move {
 func (r row) mend() (_ move, found bool) {
 	m := move{partition: r.opening(), how: byAnyMeans, why: whyBack}
 	m.pod = r.highest(func(pod *model.StatefulPod) bool {
-		return !pod.Ready() && (r.stray(pod) || r.wanted(pod.Index) && r.Release.Status.PromoteFull)
+		return !pod.Ready() && (r.stray(pod) || r.Release.Status.PromoteFull && (r.wanted(pod.Index) || r.condemned(pod)))
 	})
 	if m.pod == nil {
 		m.pod, m.how = r.highest(func(pod *model.StatefulPod) bool { return !pod.Ready() && r.wanted(pod.Index) }), byEviction
@@ -94,6 +95,8 @@ func (r row) mend() (_ move, found bool) {
 	}
 	if r.wanted(m.pod.Index) {
 		m.partition, m.why = min(m.partition, m.pod.Index), whyForward
+	} else if r.condemned(m.pod) {
+		m.why = whyCondemned
 	}
 	return r.afterLeavers(m), true
 }

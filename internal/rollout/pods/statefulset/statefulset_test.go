@@ -190,6 +190,7 @@ func TestMoves(t *testing.T) {
 		"two of them hold the last":              {scene{pods: "a? a? b b", status: last, set: parallel}, "wait for pod db-0 to be available"},
 		"one of them keeps to its budget":        {scene{pods: "a? a b b", status: last}, "lower the partition to 0 if budgets allow for db-0"},
 		"a full promotion repairs them":          {scene{pods: "a? a? b b", status: full, set: parallel}, "lower the partition to 1"},
+		"and a scale-down that they block":       {scene{pods: "a a a a a? a?", status: full}, "evict db-5"},
 		"status is written for Kubernetes":       {scene{pods: "b b b b", status: last}, "write the StatefulSet's status"},
 		"a promotion moves the current revision": {scene{pods: "b b b b", status: "stableRS: b, currentPodHash: b"}, "make db-b the current revision"},
 
