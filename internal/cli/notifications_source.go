@@ -185,7 +185,7 @@ func (n *notificationSource) rollout(cmd *cobra.Command, argument string) (snaps
 	if err != nil {
 		return snapshot, err
 	}
-	// A Deployment's Rollout has its name.
+	// An annotated workload's Rollout has its name.
 	key, object := kube.Key{Namespace: namespace, Name: argument[strings.LastIndex(argument, "/")+1:]}, &unstructured.Unstructured{}
 	object.SetGroupVersionKind(v1alpha1.RolloutKind)
 	if err := cluster.Client.Get(cmd.Context(), key, object); apierrors.IsNotFound(err) {

@@ -53,7 +53,7 @@ func (r *releasing) config() *Config {
 		Undone: r.ro.Condition(model.ConditionConfigUndone).Message, Unavailable: r.ro.Condition(model.ConditionConfigUnavailable).Message,
 	}
 	for _, copied := range next.Copies {
-		c.Tracked = append(c.Tracked, copied.Ref.String())
+		c.Tracked = append(c.Tracked, copied.String())
 	}
 	for _, rs := range r.replicaSets {
 		if template := r.template(); template != nil && next.OnCopies() && !rs.OnCopies() && rs.Revision == next.Revision-1 && r.ro.RunsOn(template, rs.ReplicaSet) {
