@@ -48,7 +48,7 @@ spec: {minReplicas: %[2]d, maxReplicas: %[2]d, scaleTargetRef: {apiVersion: %[1]
 		"status rollouts.zzz.test/web":   "Pods 0 ready, 9 wanted Bounds 9",
 		"status rollout.v1.aaa.test web": "rollout.aaa.test/web in " + namespace,
 		"status web":                     "web may be rollout.aaa.test/web or rollout/web",
-		"restart rollout.zzz.test/web":   "only a Rollout or a Deployment has releases",
+		"restart rollout.zzz.test/web":   "only a Rollout, a Deployment or a StatefulSet has releases",
 	} {
 		harness.Eventually(t, func() error {
 			var out bytes.Buffer

@@ -15,7 +15,7 @@ const ReasonDeleted event.Reason = "RolloutDeleted"
 var RolloutReasons = []event.Reason{
 	ReasonDeleted,
 	"AmbassadorMappingNotFound", "AnalysisRunError", "AnalysisRunFailed", "AnalysisRunInconclusive", "AnalysisRunRunning",
-	"AnalysisRunSuccessful", "CanaryMappingWeightUpdate", "ConfigCopied", "ConfigUnavailable", "ConfigUndone", "CostMeasured",
+	"AnalysisRunSuccessful", "CanaryMappingWeightUpdate", "ConfigAwaited", "ConfigCopied", "ConfigUnavailable", "ConfigUndone", "CostMeasured",
 	"CostOverLimit", "CreatedRoute", "CreatingCanaryIngress", "DeletedRoute", "DestinationRuleNotFound", "ExperimentCreated",
 	"FieldsIgnored", "FreezeOverridden", "GroupSplit", "InvalidSpec", "NewReplicaSetCreated", "NoMetrics", "PatchingALBIngress",
 	"PatchingCanaryIngress", "PromotionRefused", "ReconciliationError", "ReleaseFrozen", "ReplacingPod", "ReplicaSetCreateError",
