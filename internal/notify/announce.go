@@ -138,7 +138,7 @@ func (c *Controller) milestones(ctx context.Context, write rollout.Write) (messa
 }
 
 // toldByEvent has the Events that say more of a milestone than status keeps.
-var toldByEvent = map[plan.Kind]event.Reason{plan.Overridden: progress.ReasonFreezeOverridden, plan.Aborted: "GroupSplit"}
+var toldByEvent = map[plan.Kind]event.Reason{plan.Overridden: progress.ReasonFreezeOverridden, plan.Aborted: progress.ReasonGroupSplit}
 
 // withEvents returns the account with those Events first.
 func withEvents(account view.Account, kind plan.Kind, events []event.Event) view.Account {

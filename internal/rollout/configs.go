@@ -119,7 +119,12 @@ func (c *configs) observe(ctx context.Context, rollout kube.Key, w *model.World,
 	reader := configReader{c.cluster.Client, model.Members(w)}
 	w.Config.Sources, w.Config.Copies = map[podconfig.Ref]model.Source{}, map[podconfig.Ref]string{}
 	spec, _ := model.Resolve(w, nil)
+	// A new abort may be meant for a change that the watch has yet to tell of, and would be dropped as having nothing to abort.
+	newAbort := w.Rollout.Status.Abort && w.Rollout.Status.AbortedAt == nil
 	for _, use := range spec.Config.Tracked {
+		if newAbort {
+			c.expire(rollout, use.Ref)
+		}
 		if reading := get(use.Ref, reader.source); reading.exists() {
 			w.Config.Sources[use.Ref] = reading.Source
 		}

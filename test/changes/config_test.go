@@ -124,6 +124,24 @@ func TestAnAbortAndAnUndoKeepTheOldValues(t *testing.T) {
 	})
 }
 
+func TestAnAbortThatComesWithAChangeHoldsForIt(t *testing.T) {
+	t.Parallel()
+	a := configured(t, "Rollout", cluster.Namespace(t))
+	a.greet("bad")
+	a.command(abort)
+	a.await(a.is(degraded), a.has(v1alpha1.ConditionProgressing, v1alpha1.ReasonRolloutAborted), a.has(model.ConditionConfigSettling, ""), func() error {
+		if revision := a.revision(); revision != "2" {
+			return fmt.Errorf("the newest revision is %s", revision)
+		}
+		return nil
+	})
+	for _, told := range a.rollout.Events("ScalingReplicaSet") {
+		if strings.Contains(told, "revision 2") {
+			t.Errorf("the aborted values got pods: %s", told)
+		}
+	}
+}
+
 func TestKubectlRolloutWorksOnCopies(t *testing.T) {
 	t.Parallel()
 	mark, a := cluster.Mark(), configured(t, "Deployment", cluster.Namespace(t))

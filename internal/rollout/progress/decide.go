@@ -162,7 +162,7 @@ func (d draft) takeUpCommands() {
 		full := s.PromoteFull
 		d.reset()
 		d.startClock()
-		s.PromoteFull, d.Retried = full, true
+		s.PromoteFull, d.Retried = full && !d.Frozen(), true // In a freeze it counts only as a retry.
 	case s.Abort && s.AbortedAt == nil && !d.facts.TemplatePending:
 		d.abort("")
 	case s.Abort:

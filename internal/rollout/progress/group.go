@@ -39,6 +39,9 @@ type Member struct {
 // Compare orders members by their names.
 func (m Member) Compare(other Member) int { return cmp.Compare(m.Name, other.Name) }
 
+// ReasonGroupSplit is the reason of the Event that tells of an abort that came too late for some members.
+const ReasonGroupSplit event.Reason = "GroupSplit"
+
 // maxNamed is how many members a message names.
 const maxNamed = 5
 
@@ -147,7 +150,7 @@ func (d draft) setStage(stage model.Stage, does string) {
 // warnOfSplit is for an abort that comes too late for some members.
 func (d draft) warnOfSplit() {
 	if g := d.facts.Group; len(g.Promoted) > 0 {
-		d.tell(event.Warningf("GroupSplit", "Aborted after %s, of group %s, had been promoted. Retry this release, or undo the others",
+		d.tell(event.Warningf(ReasonGroupSplit, "Aborted after %s, of group %s, had been promoted. Retry this release, or undo the others",
 			strings.Join(g.Promoted, ", "), g.Name))
 	}
 }

@@ -281,7 +281,9 @@ func (s *sim) commanded(verb, arg string) {
 		s.abortAsked = s.image
 	case verb == "retry", verb == "release" && arg != s.image:
 		s.abortAsked, s.aborted = "", ""
-	case s.frozen(shown) && (verb == "promote" || verb == "promote-full" && status.AbortedAt == nil): // It passes no gate.
+	case s.frozen(shown) && verb == "promote-full" && status.AbortedAt != nil: // It counts as a retry.
+		s.abortAsked, s.aborted = "", ""
+	case s.frozen(shown) && (verb == "promote" || verb == "promote-full"): // It passes no gate.
 	case verb == "promote-full" && status.CurrentPodHash != status.StableRS:
 		s.abortAsked, s.aborted = "", ""
 		s.attempt(shown).allowed.raise(everything)
