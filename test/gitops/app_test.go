@@ -14,8 +14,9 @@ type (
 )
 
 const (
-	rollout    kind = "Rollout"
-	deployment kind = "Deployment"
+	rollout     kind = "Rollout"
+	deployment  kind = "Deployment"
+	statefulSet kind = "StatefulSet"
 
 	// Each strategy waits once to be promoted. A Deployment with none has no release keys.
 	canary    strategy = "canary"
@@ -44,6 +45,11 @@ type app struct {
 	SelectsTier bool
 	// PingPong has a Rollout's canary use its two Services in turn.
 	PingPong bool
+	// Color, if set, is in a ConfigMap whose changes are released. HasChecksum has the pod template change with it, as many charts do.
+	Color       string
+	HasChecksum bool
+	// SpellsOutPartition has a StatefulSet's manifest set the field by which Evenkeel holds it.
+	SpellsOutPartition bool
 }
 
 func newApp(kind kind, strategy strategy) app {
@@ -80,6 +86,9 @@ func (a app) Services() []string {
 func (a app) flags() []string {
 	if a.Autoscaler != "" {
 		return []string{"--autoscaled=web"}
+	}
+	if a.SpellsOutPartition {
+		return []string{"--partitioned=web"}
 	}
 	return nil
 }

@@ -78,7 +78,7 @@ func (s *scene) wroteEachObjectOnce() {
 
 // writes lists those of some users to the app's objects, since the last change.
 func (s *scene) writes(users ...string) []harness.Write {
-	resources := []string{"deployments", "rollouts", "replicasets", "services", "httproutes", "configmaps", "horizontalpodautoscalers"}
+	resources := []string{"deployments", "statefulsets", "rollouts", "replicasets", "services", "httproutes", "configmaps", "horizontalpodautoscalers"}
 	writes, err := cluster.Writes(s.changed, "")
 	must(s.t, err)
 	return slices.DeleteFunc(writes, func(w harness.Write) bool {

@@ -50,6 +50,10 @@ func testTool(t *testing.T, tool tool, toSyncInMidRelease string) {
 				testSyncInMidRelease(t, setUp{tool: tool, app: app, flags: app.flags(), override: toSyncInMidRelease})
 			})
 		}
+		parallel(t, "configuration", func(t *testing.T) { testConfiguration(t, tool, false) })
+		parallel(t, "configuration-with-a-checksum", func(t *testing.T) { testConfiguration(t, tool, true) })
+		parallel(t, "StatefulSet", func(t *testing.T) { testStatefulSet(t, tool, false) })
+		parallel(t, "StatefulSet-with-a-partition", func(t *testing.T) { testStatefulSet(t, tool, true) })
 	})
 }
 

@@ -6,11 +6,14 @@ metadata:
   name: web
 {{- else}}
 apiVersion: apps/v1
-kind: Deployment
+kind: {{.Kind}}
 metadata:
   name: web
   annotations:
     example.com/team: shop
+  {{- if .Color}}
+    release.evenkeel.dev/config: all
+  {{- end}}
   {{- if eq .Strategy "canary"}}
     release.evenkeel.dev/steps: 25%, pause
     release.evenkeel.dev/route: HTTPRoute/web
@@ -32,16 +35,25 @@ spec:
   {{- with .Replicas}}
   replicas: {{.}}
   {{- end}}
+  {{- if .SpellsOutPartition}}
+  updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 0}}
+  {{- end}}
   selector:
     matchLabels: {app: web}
   template:
     metadata:
       labels: {app: web, tier: front}
+      {{- if .HasChecksum}}
+      annotations: {checksum/config: {{.Color}} }
+      {{- end}}
     spec:
       containers:
         - name: web
           image: {{.Image}}
           resources: {requests: {cpu: 100m}}
+          {{- if .Color}}
+          envFrom: [{configMapRef: {name: settings}}]
+          {{- end}}
 {{- if eq .Kind "Rollout"}}
   strategy:
   {{- if eq .Strategy "canary"}}
@@ -59,6 +71,14 @@ spec:
   {{- else}}
     blueGreen: {activeService: web, previewService: web-next, autoPromotionEnabled: false, scaleDownDelaySeconds: 2}
   {{- end}}
+{{- end}}
+{{- with .Color}}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: settings
+data: {color: {{.}} }
 {{- end}}
 {{- range .Services}}
 ---
