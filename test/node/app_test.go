@@ -21,7 +21,7 @@ const (
 	patience = 8 * time.Minute
 )
 
-// app is a Deployment named web that runs examples/app, in a namespace of its own.
+// app is a workload named web, in a namespace of its own. Unless a test says otherwise, it is a Deployment that runs examples/app.
 type app struct {
 	*harness.Workload
 	t *testing.T
@@ -97,17 +97,20 @@ func (a *app) run(command string) string {
 	return output
 }
 
+// ref is how commands name the workload.
+func (a *app) ref() string { return strings.ToLower(a.Kind) + "/" + a.Name }
+
 // release changes the pod template's environment, which starts a release.
 func (a *app) release(env string) {
 	a.t.Helper()
-	a.run("kubectl set env deployment/web " + env)
+	a.run("kubectl set env " + a.ref() + " " + env)
 }
 
 // awaitAbort follows the release as a pipeline would, and checks that it is aborted for this reason.
 func (a *app) awaitAbort(reason string) {
 	a.t.Helper()
 	began := time.Now()
-	output, err := a.try("evenkeel wait deployment/web")
+	output, err := a.try("evenkeel wait " + a.ref())
 	rollout := a.rollout()
 	if err == nil || !rollout.Status.Abort || !strings.Contains(rollout.Status.Message, reason) {
 		a.t.Fatalf("want an abort for %q, but the Rollout says %q, and evenkeel wait:\n%s", reason, rollout.Status.Message, output)
