@@ -34,11 +34,35 @@ func (s *Sender) PlanUndo(ctx context.Context, members []Target) (GroupUndo, err
 		all = append(all, r)
 	}
 	last, err := lastRelease(all)
+	if err == nil {
+		err = s.refuseUnevenFreeze(ctx, last)
+	}
 	plan := GroupUndo{took: map[string]Seen{}}
 	for _, r := range last {
 		plan.took[r.Name] = Seen{Position: &r.position}
 	}
 	return plan, err
+}
+
+// refuseUnevenFreeze keeps an undo from splitting a group. For a member at rest it starts a release, which a freeze would hold.
+func (s *Sender) refuseUnevenFreeze(ctx context.Context, members []*release) error {
+	var held *release
+	var why string
+	var free bool
+	for _, r := range members {
+		switch rules := s.readFreeze(ctx, r); {
+		case !r.atRest():
+			return nil // A return to the stable revision always works.
+		case rules.Holds():
+			held, why = r, rules.describe()
+		default:
+			free = true
+		}
+	}
+	if held == nil || !free {
+		return nil
+	}
+	return refuse("the rollback of %s would be held while the others go back, because %s; lift that first, or %s", held.Name, why, undoByName)
 }
 
 // UndoMember puts back the revision that was stable before the group's last release, if this member took part in that.

@@ -55,6 +55,24 @@ func (s *Sender) PromoteWith(ctx context.Context, t Target, how Promotion) (Resu
 	return s.sendPromotion(ctx, t, r, needs, p.decide)
 }
 
+// CheckPromotion refuses the promotion of a group of which one member would refuse it, so that the others do not go on without that one.
+func (s *Sender) CheckPromotion(ctx context.Context, members []Target, how Promotion) error {
+	for _, t := range members {
+		r, err := s.read(ctx, t)
+		if err != nil {
+			return err
+		}
+		if r.behind { // The promotion itself waits for the controller.
+			continue
+		}
+		p := promoter{Promotion: how, target: t, rules: s.readFreeze(ctx, r)}
+		if _, err := p.decide(r); err != nil && !isIdle(err) {
+			return refuse("no member was promoted, because of %s: %v", t.Name, err)
+		}
+	}
+	return nil
+}
+
 // promoter decides on one promotion.
 type promoter struct {
 	Promotion

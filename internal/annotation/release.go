@@ -115,8 +115,8 @@ func parseRelease(own, template Keys, profiles Profiles, refuse func(*reader, *R
 	}
 	release := r.release()
 	// A key that is refused would otherwise be reported again as one that does not fit the others.
-	before := len(r.faults)
-	if refuse(r, release); len(r.faults) > before {
+	before := slices.Clone(r.faults)
+	if refuse(r, release); !slices.Equal(r.faults, before) {
 		return nil, r.faults
 	}
 	if !r.checkStrategy(release) || r.faults.Fatal() {
@@ -218,6 +218,8 @@ func (r *reader) addRelease(keys Keys, origin string) {
 		switch {
 		case at < 0:
 			r.fail(s, "has the unknown field %q; %s", k.field, suggest(k.field, append(slices.Clone(releaseFields), fieldNotify)))
+		case k.kind != kindRelease:
+			r.fail(s, "has the wrong prefix; write %s", releasePrefix+releaseFields[at])
 		case k.name != "":
 			r.fail(s, "takes no name; write %s", releasePrefix+releaseFields[at])
 		case k.legacy:

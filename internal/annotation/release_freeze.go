@@ -35,10 +35,12 @@ var freezeFields = []string{fieldReleaseWindow, fieldFreeze, fieldFreezeReason}
 // isFreeze also holds for a misspelling of freeze or window, which must hold releases as the real key would.
 func (k key) isFreeze() bool {
 	const edits = 2
-	near := func(field string) bool {
-		return len(k.field) <= len(field)+edits && distance(strings.ToLower(k.field), field) <= edits
+	near := func(text, meant string) bool {
+		return len(text) <= len(meant)+edits && distance(strings.ToLower(text), meant) <= edits
 	}
-	return k.kind == kindRelease && (near(fieldFreeze) || near(fieldReleaseWindow) || strings.EqualFold(k.field, fieldFreezeReason))
+	underRelease := near(k.kind, kindRelease) || k.kind == "" && !k.legacy
+	return underRelease && (near(k.field, fieldFreeze) || near(k.field, fieldReleaseWindow) ||
+		strings.EqualFold(k.field, "frozen") || strings.EqualFold(k.field, fieldFreezeReason))
 }
 
 // Freeze returns the keys among ks that say when a release may move forward, or nil.

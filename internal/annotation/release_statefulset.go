@@ -1,5 +1,7 @@
 package annotation
 
+import "slices"
+
 // ParseStatefulSetRelease is ParseRelease for a StatefulSet. It refuses the keys that cannot be carried out on that kind.
 func ParseStatefulSetRelease(own, template Keys, profiles Profiles) (*Release, Faults) {
 	return parseRelease(own, template, profiles, (*reader).refuseOnStatefulSet)
@@ -11,6 +13,7 @@ func (r *reader) refuseOnStatefulSet(release *Release) {
 	g, guards := r.group(releaseSubject), release.Guards
 	refuse := func(field string, asked bool, why string) {
 		if s := g[field]; s.given() && asked {
+			r.faults = slices.DeleteFunc(r.faults, func(f Fault) bool { return f.Key == s.key && f.Origin == s.origin }) // No other value would do either.
 			r.fail(s, "cannot work on a StatefulSet, %s", why)
 		}
 	}

@@ -14,10 +14,15 @@ import (
 
 func newPromote(connection *connection) *cobra.Command {
 	var how action.Promotion
-	cmd := newGroupCommand(connection, "promote NAME...", "End a release's pause, or skip the step that it is at",
-		sending(func(s *action.Sender, ctx context.Context, t action.Target) (action.Result, error) {
-			return s.PromoteWith(ctx, t, how)
-		}))
+	send := func(s *action.Sender, ctx context.Context, t action.Target) (action.Result, error) {
+		return s.PromoteWith(ctx, t, how)
+	}
+	promote := &releaseCommand{selection: selection{connection: connection}, prepare: sending(send)}
+	promote.forGroup = func(ctx context.Context, s *action.Sender, members []action.Target) (sendFunc, error) {
+		return send, s.CheckPromotion(ctx, members, how)
+	}
+	cmd := promote.command("promote NAME...", "End a release's pause, or skip the step that it is at")
+	promote.bindGroup(cmd)
 	cmd.Long = cmd.Short + `.
 
 With --group or --override-freeze it ends pauses, but skips no step unless --full is given too.

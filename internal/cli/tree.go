@@ -64,6 +64,8 @@ func releaseFacts(d *view.Detail) (rows [][]cell) {
 		add("Config", yellow.of("%s", c.Undone))
 	case len(c.Changed) > 0:
 		add("Config", plain.of("revision %d changes %s", r.Revision, strings.Join(c.Changed, ", ")))
+	case c.Direct:
+		add("Config", plain.of("revision %d is on copies of %s, and the stable one is not", r.Revision, strings.Join(c.Tracked, ", ")))
 	case len(c.Tracked) > 0:
 		add("Config", plain.of("on copies of %s", strings.Join(c.Tracked, ", ")))
 	}

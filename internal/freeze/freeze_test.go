@@ -60,6 +60,7 @@ func TestWhatCannotBeReadHolds(t *testing.T) {
 	for _, keys := range []annotation.Keys{
 		{frozen: ""}, {frozen: "yes"}, {frozen: "2027-03-26"}, {frozen: "2027-03-26T15:00"}, {frozen: "2027-03-26 15:00 UTC"}, {frozen: "2027-03-28..2027-03-26 UTC"},
 		{window: ""}, {window: "Mon-Fri 09:00-17:00"}, {window: "0 9 * * 1-5"}, {window: "Mon UTC; Tue"}, {"release.evenkeel.dev/windows": "Mon-Sun UTC"},
+		{"evenkeel.dev/freeze": "true"}, {"releases.evenkeel.dev/freeze": "true"}, {"release.evenkeel.dev/frozen": "true"},
 	} {
 		rules, faults := annotation.ParseFreeze("the workload", keys)
 		if verdict := freeze.At(time.Unix(0, 0), rules); verdict.Cause != freeze.Unreadable || !faults.Fatal() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -142,7 +143,8 @@ func evict(ctx context.Context, api client.Client, namespace string, a task.Evic
 	if cause, found := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); found {
 		return refusal{errors.New(cause.Message), task.Disallowed}
 	}
-	if apierrors.IsTooManyRequests(err) {
+	// The server has no reason of its own for a pod that several budgets cover, and which can therefore never be evicted.
+	if apierrors.IsTooManyRequests(err) || err != nil && strings.Contains(err.Error(), "more than one PodDisruptionBudget") {
 		return refusal{err, task.Disallowed}
 	}
 	return client.IgnoreNotFound(err)

@@ -55,7 +55,7 @@ func (r configReader) source(ctx context.Context, key configKey) (reading config
 	if err := r.client.Get(ctx, key.object(), object); err != nil {
 		return reading, client.IgnoreNotFound(err)
 	}
-	reading.resourceVersion, reading.Written = object.GetResourceVersion(), lastWritten(object)
+	reading.resourceVersion, reading.Created, reading.Written = object.GetResourceVersion(), object.GetCreationTimestamp().Time, lastWritten(object)
 	switch o := object.(type) {
 	case *corev1.ConfigMap:
 		reading.ID = podconfig.IDOf(o)

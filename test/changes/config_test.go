@@ -215,7 +215,8 @@ func TestACopyThatIsLostOrRefused(t *testing.T) {
 	refusal := harness.Policy{Namespace: a.Namespace, Resource: "configmaps", When: "has(object.immutable)"}
 	must(t, cluster.Enforce(t.Context(), refusal))
 	a.greet("howdy")
-	a.await(a.has(model.ConditionWriteFailing, "WriteFailing", "copy ConfigMap/settings", "the test refuses this"))
+	a.await(a.has(model.ConditionWriteFailing, "WriteFailing", "copy ConfigMap/settings", "the test refuses this"),
+		a.has(model.ConditionConfigUnavailable, "ConfigUnavailable", "Revision 2 gets no copy of ConfigMap/settings", "the test refuses this"))
 	a.Scale(5)
 	a.await(a.runs(map[string]int{"app:1 hello": 5}), a.is(progressing))
 

@@ -10,7 +10,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -166,17 +169,50 @@ func TestABudgetHoldsBothDirections(t *testing.T) {
 	mark := cluster.Mark()
 	a.setTag("2")
 	a.await(a.refused(mark))
-	harness.Consistently(t, time.Second, a.runs("1 1"))
+	a.await(a.explains("a disruption budget: Pod db-1 cannot be replaced: The disruption budget db"))
+	must(t, a.runs("1 1")())
 	a.budget("minAvailable: 1")
 	a.await(a.runs("1 2"), a.is(paused))
 
-	a.budget("minAvailable: 2")
-	mark = cluster.Mark()
+	second := &policyv1.PodDisruptionBudget{
+		ObjectMeta: metav1.ObjectMeta{Namespace: a.Namespace, Name: "second"},
+		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: a.statefulSet().Spec.Selector, MaxUnavailable: new(intstr.FromInt32(1))},
+	}
+	must(t, cluster.Client.Create(t.Context(), second))
 	a.command(abort)
-	a.await(a.refused(mark))
-	harness.Consistently(t, time.Second, a.runs("1 2"))
-	a.budget("minAvailable: 1")
+	a.await(a.explains("Pod db-1 cannot be replaced: This pod has more than one PodDisruptionBudget"))
+	must(t, a.runs("1 2")())
+	must(t, cluster.Client.Delete(t.Context(), second))
 	a.await(a.runs("1 1"))
+}
+
+// explains checks what status and explain say.
+func (a *app) explains(text string) func() error {
+	return func() error {
+		binary, err := harness.BuildEvenkeel()
+		for _, command := range []string{"status", "explain"} {
+			output, _ := a.run(binary, "", command, "db")
+			if !strings.Contains(strings.Join(strings.Fields(output), " "), text) {
+				return errors.Join(err, fmt.Errorf("%s lacks %q:\n%s", command, text, output))
+			}
+		}
+		return nil
+	}
+}
+
+func TestTheLossOfTheStableRevisionAbortsAndIsTold(t *testing.T) {
+	t.Parallel()
+	a := deploy(t, 2, parallel)
+	a.release(harness.Keys{steps: "50%, pause"})
+	a.setTag("2")
+	a.await(a.runs("1 2"), a.is(paused))
+	must(t, cluster.Client.DeleteAllOf(t.Context(), &appsv1.ControllerRevision{}, client.InNamespace(a.Namespace)))
+	// Kubernetes makes the pod template's revision again at its next look, which any write brings on.
+	touch := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"labels": {"touched": "yes"}}}`))
+	must(t, cluster.Client.Patch(t.Context(), a.statefulSet(), touch))
+	a.await(a.is(degraded), a.explains("the stable ControllerRevision"))
+	a.setTag("1")
+	a.await(a.runs("1 1"), a.atRest)
 }
 
 func TestScalingKeepsTheShare(t *testing.T) {

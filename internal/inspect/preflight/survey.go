@@ -120,6 +120,7 @@ func (s *survey) templatesFor(namespace string) template.Set {
 
 func (c *check) world(ctx context.Context, ro *model.Rollout, s *survey) (model.World, error) {
 	w := model.World{Now: c.now, Rollout: ro, ReplicaSets: s.replicaSets[ro.UID], Runs: s.runs[ro.UID], Autoscaler: s.autoscalers[client.ObjectKeyFromObject(ro)]}
+	w.Namespace = c.freezes[ro.Namespace]
 	for _, name := range ro.ServiceNames() {
 		if service := s.services[kube.Key{Namespace: ro.Namespace, Name: name}]; service != nil {
 			w.Services = append(w.Services, service)

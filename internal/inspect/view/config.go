@@ -38,6 +38,8 @@ type Config struct {
 	Undone string `json:"undone,omitempty"`
 	// Unavailable says which cannot be read, or which copy is lost.
 	Unavailable string `json:"unavailable,omitempty"`
+	// Direct is true while the stable revision still reads the user's own objects.
+	Direct bool `json:"direct,omitempty"`
 	// Continues is the revision with the same pod template, and no copies, that came just before the newest one. It is zero if there is none.
 	Continues int64 `json:"-"`
 }
@@ -51,6 +53,9 @@ func (r *releasing) config() *Config {
 	c := &Config{
 		Changed: r.changes(next), Settling: Settling(r.ro),
 		Undone: r.ro.Condition(model.ConditionConfigUndone).Message, Unavailable: r.ro.Condition(model.ConditionConfigUnavailable).Message,
+	}
+	if stable := r.withHash(r.ro.Status.StableRS); stable.Exists() {
+		c.Direct = next.OnCopies() && !stable.OnCopies()
 	}
 	for _, copied := range next.Copies {
 		c.Tracked = append(c.Tracked, copied.String())

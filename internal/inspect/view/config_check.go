@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/podconfig"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
@@ -75,5 +76,8 @@ func (s *Source) CheckConfig(ctx context.Context, id ID) ConfigCheck {
 		return ConfigTakenUp
 	}
 	ro := f.release.rollout
+	if f.lender != nil && f.lender.Own[annotation.KeyConfig] != "" && ro.Keys[annotation.KeyConfig] == "" {
+		return ConfigUnknown // The key may have yet to reach the Rollout.
+	}
 	return CheckConfig(ctx, s.cluster.Client, ro, f.template(), f.withHash(ro.Status.CurrentPodHash))
 }

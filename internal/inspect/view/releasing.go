@@ -88,7 +88,7 @@ func newReleasing(f *facts) *releasing {
 		r.Phase, r.Message = string(v1alpha1.RolloutPhaseProgressing), "waiting for "+r.Waiting
 	}
 	r.Momentary = r.Current && s.Phase == v1alpha1.RolloutPhaseProgressing && !r.heldByRouterPlugin() && !r.awaitsGroup() && !r.configUnavailable() &&
-		slices.Contains([]progress.WaitKind{progress.ForController, progress.ForRouterPlugin, progress.Nothing}, r.plan.Wait.For)
+		r.evictionBlocked().Type == "" && slices.Contains([]progress.WaitKind{progress.ForController, progress.ForRouterPlugin, progress.Nothing}, r.plan.Wait.For)
 	r.Standstill = r.standstill()
 	r.Actions, r.Images = r.actions(), imagesOf(cmp.Or(f.lender, f.self).containers)
 	if v := r.judge(); v.state == Degraded {
@@ -161,6 +161,8 @@ func (r *releasing) awaits() (string, time.Time) {
 		return "its spec to be corrected", r.invalid().LastUpdateTime.Time
 	case r.Queued:
 		return awaitedResume, time.Time{}
+	case r.evictionBlocked().Type != "":
+		return "a disruption budget: " + r.evictionBlocked().Message, r.evictionBlocked().LastTransitionTime.Time
 	case r.Aborted:
 		return "a retry or a new pod template", r.progress().LastUpdateTime.Time
 	case r.ro.Condition(model.ConditionRestartBlocked).Type != "":
@@ -253,6 +255,22 @@ func (r *releasing) stableIsGone() bool {
 	return !r.partsUnknown && !slices.ContainsFunc(r.replicaSets, func(rs *replicaSet) bool { return r.owns(rs) && rs.Hash == r.ro.Status.StableRS })
 }
 
+// abortHeadline says why the release was aborted, and what keeps the abort from finishing.
+func (r *releasing) abortHeadline() string {
+	headline, cause := fmt.Sprintf("revision %d was aborted", r.Revision), r.abortCause()
+	switch weight := r.strandedWeight(); {
+	case r.stableIsGone() && r.stateful():
+		headline += ", but its pods stay"
+	case r.stableIsGone():
+		headline += ", but serves because the stable " + r.revisionKind() + " is gone"
+	case r.evictionBlocked().Type != "":
+		headline, cause = headline+", but still has pods", r.evictionBlocked().Message
+	case weight > 0:
+		headline += fmt.Sprintf(", but still has %d%% of the traffic", weight)
+	}
+	return strings.TrimSuffix(headline+": "+cause, ": ")
+}
+
 func (r *releasing) judge() verdict {
 	switch failing := r.ro.Condition(model.ConditionWriteFailing); {
 	case r.ro.Status.ObservedGeneration == "":
@@ -267,13 +285,7 @@ func (r *releasing) judge() verdict {
 	case r.Aborted && !r.Updating:
 		return verdict{state: Degraded, headline: "the release of its new pod template was aborted"}
 	case r.Aborted:
-		headline := fmt.Sprintf("revision %d was aborted", r.Revision)
-		if r.stableIsGone() {
-			headline += ", but serves because the stable " + r.revisionKind() + " is gone"
-		} else if weight := r.strandedWeight(); weight > 0 {
-			headline += fmt.Sprintf(", but still has %d%% of the traffic", weight)
-		}
-		return verdict{state: Degraded, headline: strings.TrimSuffix(headline+": "+r.abortCause(), ": ")}
+		return verdict{state: Degraded, headline: r.abortHeadline()}
 	case r.ro.Condition(model.ConditionServiceMismatch).Type != "":
 		return verdict{state: Degraded, headline: r.ro.Condition(model.ConditionServiceMismatch).Message}
 	case r.stalled():

@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/hpa"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
@@ -146,6 +147,10 @@ func (r *releasing) podsReturning() bool {
 	return r.stateful() && (r.Aborted || !r.Updating) && slices.ContainsFunc(r.replicaSets, other)
 }
 
+func (r *releasing) evictionBlocked() v1alpha1.Condition {
+	return r.ro.Condition(model.ConditionEvictionBlocked)
+}
+
 // tellPartition says how a StatefulSet's pods are replaced, and what to do about one that stands in the way.
 func (b *built) tellPartition(s *story) {
 	r, partition := b.releasing, b.partition()
@@ -155,6 +160,9 @@ func (b *built) tellPartition(s *story) {
 	s.say("Its pods are replaced in place, one at a time from the highest ordinal. Its partition is %s", partition)
 	if r.Aborted && r.podsReturning() {
 		s.say("Some have yet to go back to the stable revision")
+		if blocked := r.evictionBlocked(); blocked.Type != "" {
+			s.warn("%s", blocked.Message)
+		}
 	}
 	stableIsDown := func(p model.StatefulPod) bool {
 		return p.Name == r.plan.Wait.Name && model.RevisionHash(p.Revision) == r.ro.Status.StableRS

@@ -267,7 +267,9 @@ func (b *built) tellWait(s *story, stable Revision) {
 	case r.Aborted:
 		s.say("It stays aborted until a retry or a new pod template")
 		s.offer(b.command("evenkeel retry"), fmt.Sprintf("release revision %d again from the start", r.Revision))
-		if stable.Name != "" {
+		if r.Config != nil && r.Config.Continues != 0 && r.Config.Continues == stable.Revision {
+			s.warn("The stable pods still read %s and no copies, so put the earlier values back yourself", list(r.Config.Tracked))
+		} else if stable.Name != "" {
 			s.offer(b.command("evenkeel undo", fmt.Sprintf("--to-revision=%d", stable.Revision)), b.whatUndoRestores())
 		}
 		return

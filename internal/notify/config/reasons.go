@@ -16,7 +16,7 @@ var RolloutReasons = []event.Reason{
 	ReasonDeleted,
 	"AmbassadorMappingNotFound", "AnalysisRunError", "AnalysisRunFailed", "AnalysisRunInconclusive", "AnalysisRunRunning",
 	"AnalysisRunSuccessful", "CanaryMappingWeightUpdate", "ConfigAwaited", "ConfigCopied", "ConfigUnavailable", "ConfigUndone", "CostMeasured",
-	"CostOverLimit", "CreatedRoute", "CreatingCanaryIngress", "DeletedRoute", "DestinationRuleNotFound", "ExperimentCreated",
+	"CostOverLimit", "CreatedRoute", "CreatingCanaryIngress", "DeletedRoute", "DestinationRuleNotFound", "EvictionBlocked", "ExperimentCreated",
 	"FieldsIgnored", "FreezeOverridden", "GroupSplit", "InvalidSpec", "NewReplicaSetCreated", "NoMetrics", "PatchingALBIngress",
 	"PatchingCanaryIngress", "PromotionRefused", "ReconciliationError", "ReleaseFrozen", "ReplacingPod", "ReplicaSetCreateError",
 	"ReplicasCorrected", "RestartBlocked", "RolloutAborted", "RolloutAddedToInformer", "RolloutCompleted", "RolloutNotCompleted",

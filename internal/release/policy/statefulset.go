@@ -76,8 +76,9 @@ func statefulSetValidations(scope Scope) []v1.Validation {
 	return []v1.Validation{
 		{
 			Expression: fmt.Sprintf("!(%s) || %s || !variables.%s", forStatefulSet, forStatus, variableOpens),
-			Message: fmt.Sprintf("Evenkeel releases this StatefulSet in steps, and this change would let its pods skip them. Keep updateStrategy.type at RollingUpdate, "+
-				"and either set updateStrategy.rollingUpdate.partition to %d or try again when Evenkeel's webhook is up to do that", inplace.ClosedPartition),
+			Message: fmt.Sprintf("Evenkeel releases this StatefulSet in steps, and this change would let its pods skip them. "+
+				"updateStrategy.type must stay RollingUpdate until the release keys are removed. If it is, then Evenkeel's webhook is down: "+
+				"try again later, or set updateStrategy.rollingUpdate.partition to %d", inplace.ClosedPartition),
 		},
 		{
 			// Kubernetes would move it as soon as every pod is updated and ready, and no pod could go back to the stable revision then.

@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -39,7 +40,7 @@ type Output struct {
 	// Change is set while that is because it has yet to settle, and is to be remembered. Pending says until when.
 	Change model.Change
 	progress.Pending
-	// Trouble says which objects could not be read, or which copies are lost.
+	// Trouble says which objects could not be read, or which copies are lost or refused.
 	Trouble string
 	// Awaited says which required objects the stable revision's pods have had to wait for, until their move onto copies begins.
 	Awaited string
@@ -56,7 +57,7 @@ func Plan(in Input) Output {
 		return Output{Holds: true, Trouble: fault}
 	}
 	copies, trouble := in.keepCopies()
-	out := Output{Tasks: append(in.Failed.Untried(copies...), in.keepUndo()...), Trouble: trouble, Undone: in.undone()}
+	out := Output{Tasks: append(in.Failed.Untried(copies...), in.keepUndo()...), Trouble: cmp.Or(trouble, in.refusedCopy()), Undone: in.undone()}
 	if in.Match != in.Next && in.Match != in.Stable && !in.Spec.Invalid() {
 		out.Change, out.Pending = in.settle()
 		out.Holds = out.Wait.For != progress.Nothing || len(in.lacks(in.Match)) > 0
@@ -116,8 +117,21 @@ func SameValues(w *model.World, spec *model.Spec, stable *model.ReplicaSet) bool
 	// Pods that have yet to run, or have only just got what they waited for, have no earlier values to keep.
 	unstarted := stable.Desired > 0 && stable.Ready == 0 || spec.Rollout.Condition(model.ConditionConfigAwaited).Type != ""
 	return unstarted || !slices.ContainsFunc(spec.Config.Tracked, func(use podconfig.Use) bool {
-		return had.ID(use.Ref) == "" && w.Config.Sources[use.Ref].Written.After(stable.Created.Add(Settle))
+		return had.ID(use.Ref) == "" && changedSince(w.Config.Sources[use.Ref], stable.Created)
 	})
+}
+
+// changedSince reports whether pods that were asked for at some time may have read other values than an object has now.
+// The apply that made them may have created it a moment later.
+func changedSince(source model.Source, asked time.Time) bool {
+	edited := source.Written.After(source.Created)
+	return source.Written.After(asked.Add(Settle)) || edited && source.Written.After(asked)
+}
+
+// MovingOntoCopies stands in for SameValues in a client, which reads no configuration and goes by what the controller has recorded.
+func MovingOntoCopies(w *model.World, spec *model.Spec, r model.Revisions) bool {
+	return !w.Config.Observed && r.Next.OnCopies() && r.Stable.Exists() && !r.Stable.OnCopies() &&
+		spec.Recorded().PromoteFull && spec.Rollout.Condition(model.ConditionFrozen).Type == ""
 }
 
 // LeavesCopies reports whether the pods of next read one of the user's objects of which stable has a copy.
@@ -155,6 +169,16 @@ func (in Input) keepCopies() (tasks []task.Task, trouble string) {
 		}
 	}
 	return tasks, trouble
+}
+
+// refusedCopy describes the first copy that the API server would not make, as under a full quota.
+func (in Input) refusedCopy() string {
+	for _, failure := range in.Failed {
+		if copying, is := failure.Action.(task.CopyConfig); is && failure.Cause == task.Refused {
+			return fmt.Sprintf("Revision %d gets no copy of %s: %s", copying.ReplicaSet.Revision, copying.Copy.Ref, failure.Message)
+		}
+	}
+	return ""
 }
 
 // origin returns the name of an object that has a copy's values, or nothing.

@@ -42,24 +42,28 @@ func TestSameValues(t *testing.T) {
 	for _, test := range []struct {
 		name   string
 		stable *model.ReplicaSet
-		// edited is how long after the stable revision was made that b was last written.
-		edited time.Duration
-		want   bool
+		// These say how long after the stable revision was made that b was created, and last written.
+		created, written time.Duration
+		want             bool
 	}{
-		{"a first install", revision("app:1", 1, nil), time.Second, true},
-		{"an object that was edited since", revision("app:1", 1, nil), time.Hour, false},
-		{"an object that the pods have been waiting for", revision("app:1", 0, nil), time.Hour, true},
-		{"a new image too", revision("app:0", 1, nil), 0, false},
-		{"one more object", revision("app:1", 1, podconfig.Versions{{Ref: a, ID: "1"}}), 0, true},
-		{"one more object, and other values in the first", revision("app:1", 1, podconfig.Versions{{Ref: a, ID: "0"}}), 0, false},
-		{"other values", revision("app:1", 0, podconfig.Versions{{Ref: a, ID: "1"}, {Ref: b, ID: "0"}}), 0, false},
-		{"no stable revision", model.Absent, 0, false},
+		{"a first install", revision("app:1", 1, nil), time.Second, time.Second, true},
+		{"an edit just after the install", revision("app:1", 1, nil), 0, 3 * time.Second, false},
+		{"an object that was created much later", revision("app:1", 1, nil), time.Hour, time.Hour, false},
+		{"an object that was edited since", revision("app:1", 1, nil), 0, time.Hour, false},
+		{"an object that the pods have been waiting for", revision("app:1", 0, nil), time.Hour, time.Hour, true},
+		{"a new image too", revision("app:0", 1, nil), 0, 0, false},
+		{"one more object", revision("app:1", 1, podconfig.Versions{{Ref: a, ID: "1"}}), 0, 0, true},
+		{"one more object, and other values in the first", revision("app:1", 1, podconfig.Versions{{Ref: a, ID: "0"}}), 0, 0, false},
+		{"other values", revision("app:1", 0, podconfig.Versions{{Ref: a, ID: "1"}, {Ref: b, ID: "0"}}), 0, 0, false},
+		{"no stable revision", model.Absent, 0, 0, false},
 	} {
 		spec, w := model.Resolve(&model.World{
 			Rollout: model.NewRollout(&v1alpha1.Rollout{
 				ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{annotation.KeyConfig: "all"}}, Spec: v1alpha1.RolloutSpec{Template: template("app:1")},
 			}),
-			Config: model.Config{Observed: true, Sources: map[podconfig.Ref]model.Source{a: {ID: "1"}, b: {ID: "1", Written: installed.Add(test.edited)}}},
+			Config: model.Config{Observed: true, Sources: map[podconfig.Ref]model.Source{
+				a: {ID: "1"}, b: {ID: "1", Created: installed.Add(test.created), Written: installed.Add(test.written)},
+			}},
 		}, nil)
 		if got := SameValues(w, spec, test.stable); got != test.want {
 			t.Errorf("%s: got %t", test.name, got)

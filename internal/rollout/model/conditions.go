@@ -25,6 +25,8 @@ const (
 	ConditionServiceMismatch v1alpha1.ConditionType = "ServiceMismatch"
 	// ConditionRestartBlocked is present while a disruption budget stops a restart.
 	ConditionRestartBlocked v1alpha1.ConditionType = "RestartBlocked"
+	// ConditionEvictionBlocked is present while disruption budgets keep a StatefulSet's pod from changing its revision.
+	ConditionEvictionBlocked v1alpha1.ConditionType = "EvictionBlocked"
 	// ConditionWriteFailing is present while a write is refused, or does not stick.
 	ConditionWriteFailing v1alpha1.ConditionType = "WriteFailing"
 	// ConditionWithdrawal is present while an edit of the wiring waits for a router plugin that has failed to take its traffic back.

@@ -27,8 +27,8 @@ type Config struct {
 // Source is a user's ConfigMap or Secret.
 type Source struct {
 	ID string
-	// Written is when it was last written to.
-	Written time.Time
+	// Written is when it was last written to, which is Created if it never was again.
+	Created, Written time.Time
 }
 
 // ConfigSpec is what the key config comes to for the pod template. Spec.Template has the versions that its pods are to read.

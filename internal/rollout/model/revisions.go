@@ -104,3 +104,11 @@ func NewRevisions(all ReplicaSets, next *ReplicaSet, stableHash string) Revision
 	slices.SortStableFunc(r.Old, func(a, b *ReplicaSet) int { return cmp.Compare(b.Revision, a.Revision) })
 	return r
 }
+
+// RevisionKind names the kind of object that holds one of the Rollout's revisions.
+func (ro *Rollout) RevisionKind() string {
+	if ro.OfStatefulSet() {
+		return "ControllerRevision"
+	}
+	return "ReplicaSet"
+}

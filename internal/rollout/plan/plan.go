@@ -48,7 +48,7 @@ func Next(w model.World, done task.Outcomes) Plan {
 	}
 	now = now.decide(found)
 	if now.release.RecordFirst {
-		return report(now, strategy.Output{}, "")
+		return report(now, strategy.Output{}, status.Blocked{})
 	}
 	if tasks := append(now.set().Record(now.release), now.group.Record(now.spec.Rollout, now.release, done.Failed)...); len(tasks) > 0 {
 		return Plan{Tasks: tasks}
@@ -80,10 +80,14 @@ func Next(w model.World, done task.Outcomes) Plan {
 		return Plan{Tasks: tasks, Sizes: want.Sizes.Each}
 	}
 	want.Pending = want.AndWait(room).And(restart.Pending).AndWake(sampling.Next).And(gates).And(nextCall)
+	blocked := status.Blocked{Restart: restart.Blocked}
 	if now.stateful() {
 		want.Pending = want.AndWake(now.statefulSet().Wake())
+		if blocked.Restart == "" {
+			blocked.Eviction = now.statefulSet().Blocked(room)
+		}
 	}
-	return report(now.with(release), want, restart.Blocked)
+	return report(now.with(release), want, blocked)
 }
 
 // findStable makes sure of a stable revision that is not among the ReplicaSets, or that status does not name.
@@ -103,16 +107,16 @@ func findStable(now state) (_ Plan, ends bool) {
 	if tasks := defaultReplicas(now); len(tasks) > 0 {
 		return Plan{Tasks: tasks}, true
 	}
-	return report(now.recover(*recovered), strategy.Output{}, ""), true
+	return report(now.recover(*recovered), strategy.Output{}, status.Blocked{}), true
 }
 
 // report ends a plan with its status, and with the writes to other workloads that follow from that.
-func report(now state, want strategy.Output, restartBlocked string) Plan {
+func report(now state, want strategy.Output, blocked status.Blocked) Plan {
 	shown := now.load().Show(now.replicas)
 	raise := raiseReplicas(now, shown.Raise)
 	result := status.Build(status.Input{
 		World: now.world, Spec: now.spec, Revisions: now.revisions, Release: now.release, Replicas: now.replicas, Failed: now.done.Failed,
-		PluginFailed: now.done.LastRouted().PluginFailed, Stuck: now.stuck, RestartBlocked: restartBlocked, Shown: shown, Pending: want.Pending,
+		PluginFailed: now.done.LastRouted().PluginFailed, Stuck: now.stuck, Blocked: blocked, Shown: shown, Pending: want.Pending,
 		Config: now.config,
 	})
 	tasks := slices.Concat(raise, shrinkWorkload(now, result.Status.Phase))

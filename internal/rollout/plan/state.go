@@ -72,7 +72,8 @@ func (s state) decide(found replicaset.Found) state {
 	if config.LeavesCopies(found.Next, s.revisions.Stable) {
 		facts.Rollback = nil
 	}
-	facts.SameValues = match == found.Next && config.SameValues(s.world, s.spec, s.revisions.Stable)
+	facts.SameValues = match == found.Next && config.SameValues(s.world, s.spec, s.revisions.Stable) ||
+		config.MovingOntoCopies(s.world, s.spec, s.revisions)
 	facts.Freeze, facts.FrozenAt, facts.Group = s.spec.Freeze(s.world), s.frozenAt(), s.group.Group
 	release := progress.Decide(facts)
 	if found.Collision {

@@ -26,7 +26,7 @@ func Decide(facts Facts) *Release {
 		if d.Status.PromoteFull {
 			d.promote("there is no stable revision to go back to")
 		} else {
-			d.abort("the stable ReplicaSet no longer exists")
+			d.abort("the stable " + facts.Spec.Rollout.RevisionKind() + " no longer exists")
 		}
 	}
 	// An undo must get traffic off the new revision even when no template can be taken up.

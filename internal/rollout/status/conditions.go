@@ -77,8 +77,11 @@ func (c *counted) conditions(progressing progressing) (model.Conditions, []event
 	c.configConditions(w)
 	w.problem(model.ConditionServiceMismatch, "", c.serviceMismatch())
 	// The server's message counts pods, and a new count is no new problem.
-	if c.RestartBlocked == "" || !w.all.Has(model.ConditionRestartBlocked) {
-		w.problem(model.ConditionRestartBlocked, "", c.RestartBlocked)
+	if c.Blocked.Restart == "" || !w.all.Has(model.ConditionRestartBlocked) {
+		w.problem(model.ConditionRestartBlocked, "", c.Blocked.Restart)
+	}
+	if c.Blocked.Eviction == "" || !w.all.Has(model.ConditionEvictionBlocked) {
+		w.problem(model.ConditionEvictionBlocked, "", c.Blocked.Eviction)
 	}
 	// The reconciler has told of these, because it must do so even when status is what cannot be written.
 	if reason, message := c.failingWrite(); message == "" {

@@ -17,6 +17,10 @@ func (c *counted) phase(conditions model.Conditions) (v1alpha1.RolloutPhase, str
 		return v1alpha1.RolloutPhaseDegraded, v1alpha1.ReasonInvalidSpec + ": " + c.Spec.Fault.Message
 	case c.settling(): // Whatever became of the last release, a pipeline must wait for this one.
 		return v1alpha1.RolloutPhaseProgressing, "waiting for " + c.Config.Wait.String()
+	case c.Release.StandingIn() && c.Spec.Rollout.OfStatefulSet():
+		return v1alpha1.RolloutPhaseDegraded, fmt.Sprintf(
+			"%s: %s. Any pod that starts gets it all the same, because the stable ControllerRevision was deleted: roll the pod template back, or promote fully",
+			progressing.Reason, progressing.Message)
 	case c.Release.StandingIn():
 		return v1alpha1.RolloutPhaseDegraded, fmt.Sprintf(
 			"%s: %s. It serves all the same, because the stable ReplicaSet %s was deleted: roll the pod template back, or promote fully",

@@ -42,7 +42,9 @@ func (p progressing) write(w *conditionWriter) {
 
 func (c *counted) progressing() progressing {
 	r, before := c.Release, c.Spec.Rollout.Condition(v1alpha1.ConditionProgressing)
-	about := func(format string) string { return fmt.Sprintf(format, c.Next.Name) }
+	about := func(does string) string {
+		return fmt.Sprintf("%s %q %s", c.Spec.Rollout.RevisionKind(), c.Next.Name, does)
+	}
 	afresh := func(status corev1.ConditionStatus, reason, message string) progressing {
 		return progressing{status: status, reason: reason, message: message, afresh: true, marks: c.marksNow()}
 	}
@@ -70,34 +72,34 @@ func (c *counted) progressing() progressing {
 		}
 	case c.complete():
 		return progressing{status: corev1.ConditionTrue, reason: v1alpha1.ReasonNewReplicaSetAvailable,
-			message: about("ReplicaSet %q has successfully progressed.")}
+			message: about("has successfully progressed.")}
 	case c.paused():
 		return progressing{status: corev1.ConditionUnknown, reason: v1alpha1.ReasonRolloutPaused, message: "Rollout is paused"}
 	case r.Began && c.Next.History == "":
-		return afresh(corev1.ConditionTrue, v1alpha1.ReasonNewReplicaSetCreated, about("Created new replica set %q"))
+		return afresh(corev1.ConditionTrue, v1alpha1.ReasonNewReplicaSetCreated, fmt.Sprintf("Created new replica set %q", c.Next.Name))
 	case before.Reason == "":
-		return afresh(corev1.ConditionTrue, v1alpha1.ReasonFoundNewReplicaSet, about("Found new replica set %q"))
+		return afresh(corev1.ConditionTrue, v1alpha1.ReasonFoundNewReplicaSet, fmt.Sprintf("Found new replica set %q", c.Next.Name))
 	case r.Retried:
 		return afresh(corev1.ConditionUnknown, v1alpha1.ReasonRolloutRetry, "Retrying Rollout after abort")
 	case before.Reason == v1alpha1.ReasonRolloutPaused:
 		return afresh(corev1.ConditionUnknown, v1alpha1.ReasonRolloutResumed, "Rollout is resumed")
 	case before.Reason == v1alpha1.ReasonNewReplicaSetAvailable && !r.Updating():
-		return afresh(corev1.ConditionTrue, v1alpha1.ReasonReplicaSetNotAvailable, about("ReplicaSet %q does not have exactly its pods available."))
+		return afresh(corev1.ConditionTrue, v1alpha1.ReasonReplicaSetNotAvailable, about("does not have exactly its pods available."))
 	case r.Began || settledBefore || c.progressed():
-		return afresh(corev1.ConditionTrue, v1alpha1.ReasonReplicaSetUpdated, about("ReplicaSet %q is progressing."))
+		return afresh(corev1.ConditionTrue, v1alpha1.ReasonReplicaSetUpdated, about("is progressing."))
 	}
 	var result progressing
 	moved, marks := c.podsProgressed()
 	switch deadline := before.LastUpdateTime.Add(c.Spec.Rollout.ProgressDeadline()); {
 	case moved:
-		result = afresh(corev1.ConditionTrue, v1alpha1.ReasonReplicaSetUpdated, about("ReplicaSet %q is progressing."))
+		result = afresh(corev1.ConditionTrue, v1alpha1.ReasonReplicaSetUpdated, about("is progressing."))
 	case c.excused():
 		result = progressing{}
 	case c.World.Now.Before(deadline):
 		result.deadline = deadline
 	default:
 		result = progressing{status: corev1.ConditionFalse, reason: v1alpha1.ReasonProgressDeadlineExceeded,
-			message: about("ReplicaSet %q has timed out progressing.")}
+			message: about("has timed out progressing.")}
 	}
 	result.marks = marks
 	return result

@@ -28,14 +28,16 @@ type Input struct {
 	// PluginFailed is true when a router plugin has failed to take the routing.
 	PluginFailed bool
 	// Stuck is true when the pod template has no ReplicaSet that could be made the newest.
-	Stuck bool
-	// RestartBlocked says which disruption budget stops a restart, if one does.
-	RestartBlocked string
-	Shown          capacity.Shown
-	Config         config.Output
+	Stuck   bool
+	Blocked Blocked
+	Shown   capacity.Shown
+	Config  config.Output
 	// Pending is what the earlier stages wait for.
 	Pending progress.Pending
 }
+
+// Blocked says which disruption budget stops a restart, and which keeps a StatefulSet's pod from changing its revision, if one does.
+type Blocked struct{ Restart, Eviction string }
 
 // Report is a status to record.
 type Report struct {

@@ -115,6 +115,14 @@ func (s *Set) disallowed() *task.Failure {
 	return nil
 }
 
+// Blocked says which pod cannot change its revision and why, if what Scale waits for is a disruption budget that will not make room by itself.
+func (s *Set) Blocked(wait progress.Wait) string {
+	if wait.For != progress.ForDisruptionBudget || s.justReady() {
+		return ""
+	}
+	return fmt.Sprintf("Pod %s cannot be replaced: %s", wait.Name, wait.Detail)
+}
+
 // Restart says how far spec.restartAt has been carried out. Scale does the work.
 func (s *Set) Restart(_ int32, restartedAt *metav1.Time) replicaset.Restart {
 	at := s.Spec.Rollout.Spec.RestartAt
