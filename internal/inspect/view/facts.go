@@ -81,9 +81,11 @@ func (w *watches) ReleaseOf(id ID) ID {
 }
 
 func (w *watches) releasedByAnnotation(id ID) bool {
-	o := w.rollouts.Get(id.key())
-	return o != nil && o.StandsIn() && id.is(o.Controller) && w.object(id) != nil
+	return w.rollouts.Get(id.key()).standsFor(id) && w.object(id) != nil
 }
+
+// standsFor reports whether o is a Rollout that Evenkeel made for a workload. o may be nil.
+func (o *object) standsFor(id ID) bool { return o != nil && o.StandsIn() && id.is(o.Controller) }
 
 // dependents returns the workloads whose summaries an object has a part in.
 func (w *watches) dependents(changed ID) []ID {
@@ -130,8 +132,11 @@ func (w *watches) gather(id ID, now time.Time) *facts {
 	}
 	f.ambiguous, f.hpas = w.needsGroup(id.GroupKind()), w.scalers.List(id.ref())
 	f.replicaSets = slices.DeleteFunc(w.revisions.List(id.ref()), func(rs *replicaSet) bool { return rs.Owner != f.self.UID })
-	if id.is(kindRollout) || w.releasedByAnnotation(id) {
-		f.release = w.rollouts.Get(id.key())
+	// Each object is read once, because a second read may give a later version of it.
+	if id.is(kindRollout) {
+		f.release = f.self
+	} else if o := w.rollouts.Get(id.key()); o.standsFor(id) {
+		f.release = o
 	}
 	if f.release != nil {
 		w.gatherRelease(f)
@@ -158,7 +163,9 @@ func (w *watches) gatherRelease(f *facts) {
 	}
 	f.partsUnknown = w.lacks("replicasets", "services", "analysisruns", "experiments")
 	if ref := ro.Spec.WorkloadRef; ref != nil {
-		f.lender = w.object(workloadOf(id.Namespace, ref))
+		if f.lender = f.self; workloadOf(id.Namespace, ref) != id {
+			f.lender = w.object(workloadOf(id.Namespace, ref))
+		}
 		f.partsUnknown = f.partsUnknown || f.lender == nil
 	}
 	if f.stateful() {
