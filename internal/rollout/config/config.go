@@ -70,7 +70,9 @@ func Plan(in Input) Output {
 func (in Input) awaited(held bool) string {
 	var missing []podconfig.Ref
 	for _, use := range in.Spec.Config.Tracked {
-		if use.Required && in.World.Config.Sources[use.Ref].ID == "" && in.Stable.Copies.Versions().ID(use.Ref) == "" {
+		source := in.World.Config.Sources[use.Ref]
+		late := held && source.Created.After(in.Stable.Created.Add(Settle)) // It may have come before any pass could miss it.
+		if use.Required && (source.ID == "" || late) && in.Stable.Copies.Versions().ID(use.Ref) == "" {
 			missing = append(missing, use.Ref)
 		}
 	}

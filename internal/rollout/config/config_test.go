@@ -37,6 +37,16 @@ func revision(image string, ready int32, copied podconfig.Versions) *model.Repli
 	return model.NewReplicaSet(rs)
 }
 
+// resolve returns a Rollout of app:1 that tracks a and b.
+func resolve(ofB model.Source) (*model.Spec, *model.World) {
+	return model.Resolve(&model.World{
+		Rollout: model.NewRollout(&v1alpha1.Rollout{
+			ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{annotation.KeyConfig: "all"}}, Spec: v1alpha1.RolloutSpec{Template: template("app:1")},
+		}),
+		Config: model.Config{Observed: true, Sources: map[podconfig.Ref]model.Source{a: {ID: "1"}, b: ofB}},
+	}, nil)
+}
+
 // Only a release that changes nothing for the pods may skip its steps.
 func TestSameValues(t *testing.T) {
 	for _, test := range []struct {
@@ -57,16 +67,29 @@ func TestSameValues(t *testing.T) {
 		{"other values", revision("app:1", 0, podconfig.Versions{{Ref: a, ID: "1"}, {Ref: b, ID: "0"}}), 0, 0, false},
 		{"no stable revision", model.Absent, 0, 0, false},
 	} {
-		spec, w := model.Resolve(&model.World{
-			Rollout: model.NewRollout(&v1alpha1.Rollout{
-				ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{annotation.KeyConfig: "all"}}, Spec: v1alpha1.RolloutSpec{Template: template("app:1")},
-			}),
-			Config: model.Config{Observed: true, Sources: map[podconfig.Ref]model.Source{
-				a: {ID: "1"}, b: {ID: "1", Created: installed.Add(test.created), Written: installed.Add(test.written)},
-			}},
-		}, nil)
+		spec, w := resolve(model.Source{ID: "1", Created: installed.Add(test.created), Written: installed.Add(test.written)})
 		if got := SameValues(w, spec, test.stable); got != test.want {
 			t.Errorf("%s: got %t", test.name, got)
+		}
+	}
+}
+
+// The pods may start while the change settles, and its release must still take no steps.
+func TestAnObjectThatCameLateIsRememberedAsAwaited(t *testing.T) {
+	for _, test := range []struct {
+		name    string
+		ready   int32
+		created time.Duration
+		want    bool
+	}{
+		{"the pods have yet to start", 0, time.Minute, true},
+		{"the pods run, so it had other values before", 1, time.Minute, false},
+		{"it came with the pods", 0, time.Second, false},
+	} {
+		stable := revision("app:1", test.ready, nil)
+		spec, w := resolve(model.Source{ID: "1", Created: installed.Add(test.created), Written: installed.Add(test.created)})
+		if got := (Input{World: w, Spec: spec, Revisions: model.Revisions{Stable: stable}}).awaited(true); (got != "") != test.want {
+			t.Errorf("%s: got %q", test.name, got)
 		}
 	}
 }
