@@ -37,7 +37,9 @@ type Version struct {
 }
 
 // IDOf returns the ID of what a ConfigMap holds.
-func IDOf(configMap *corev1.ConfigMap) string { return ShortSum([]any{configMap.Data, configMap.BinaryData}) }
+func IDOf(configMap *corev1.ConfigMap) string {
+	return ShortSum([]any{configMap.Data, configMap.BinaryData})
+}
 
 // Versions are sorted by their refs.
 type Versions []Version
