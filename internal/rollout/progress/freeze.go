@@ -48,8 +48,11 @@ func (d draft) refusePromotion() {
 	if !d.Frozen() || d.Began || s.AbortedAt != nil {
 		return
 	}
-	known := at.Frozen && d.Conditions().Get(model.ConditionFrozen).Status == corev1.ConditionTrue
-	skipped := known && (d.Steps().Index > at.Step || s.PromoteFull && !at.Full)
+	if !at.Frozen || d.Conditions().Get(model.ConditionFrozen).Status != corev1.ConditionTrue {
+		// The freeze is new, or its record could not be written. A full promotion from before it has left no step and no pause.
+		at = model.FrozenAt{Step: d.Steps().Index, Full: d.Steps().Index >= d.Steps().Count() && len(s.PauseConditions) == 0}
+	}
+	skipped := d.Steps().Index > at.Step || s.PromoteFull && !at.Full
 	if skipped {
 		d.setIndex(at.Step)
 		s.PromoteFull = at.Full
@@ -63,6 +66,9 @@ func (d draft) refusePromotion() {
 
 // takeUpFreeze keeps the condition that says why the release is held, and until when.
 func (d draft) takeUpFreeze() {
+	if d.Releasing() && !d.Frozen() && d.Conditions().Get(model.ConditionFrozen).Status == corev1.ConditionTrue {
+		d.RecordFirst = true // A status that is out of date may still have a promotion that was taken back. Its write then fails.
+	}
 	switch verdict := d.facts.Freeze; {
 	case d.Frozen():
 		message := "The release is held, because " + verdict.Describe(UTC)
