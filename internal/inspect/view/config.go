@@ -47,7 +47,7 @@ type Config struct {
 // config returns nil for a release that has no copies and asks for none.
 func (r *releasing) config() *Config {
 	next := r.withHash(r.ro.Status.CurrentPodHash)
-	if !next.OnCopies() && !GuardsOf(r.ro, r.template()).Config.Given() {
+	if !next.OnCopies() && !GuardsOf(r.ro, r.template()).Config.Given() && !r.configKeyPending() {
 		return nil
 	}
 	c := &Config{

@@ -76,8 +76,17 @@ func (s *Source) CheckConfig(ctx context.Context, id ID) ConfigCheck {
 		return ConfigTakenUp
 	}
 	ro := f.release.rollout
-	if f.lender != nil && f.lender.Own[annotation.KeyConfig] != "" && ro.Keys[annotation.KeyConfig] == "" {
-		return ConfigUnknown // The key may have yet to reach the Rollout.
+	if f.configKeyPending() {
+		return ConfigUnknown
 	}
 	return CheckConfig(ctx, s.cluster.Client, ro, f.template(), f.withHash(ro.Status.CurrentPodHash))
+}
+
+// configKeyPending reports whether a Deployment has been given the key config, and its Rollout has yet to get it.
+func (f *facts) configKeyPending() bool {
+	if !f.inPlace() || f.stateful() || f.release.rollout.Keys[annotation.KeyConfig] != "" {
+		return false
+	}
+	own, _ := annotation.ParseGuards(f.self.Own, nil) // Its Events tell of the faults.
+	return own.Config.Given()
 }

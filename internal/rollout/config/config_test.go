@@ -100,3 +100,14 @@ func TestLeavesCopies(t *testing.T) {
 		t.Error("only a return from copies to the user's objects leaves them")
 	}
 }
+
+func TestAClientKnowsAMoveOntoCopiesByItsFullPromotion(t *testing.T) {
+	revisions := model.Revisions{Stable: revision("app:1", 1, nil), Next: revision("app:1", 0, podconfig.Versions{{Ref: a, ID: "1"}})}
+	for _, test := range []struct{ observed, full, want bool }{{false, true, true}, {false, false, false}, {true, true, false}} {
+		ro := model.NewRollout(&v1alpha1.Rollout{Spec: v1alpha1.RolloutSpec{Template: template("app:1")}, Status: v1alpha1.RolloutStatus{PromoteFull: test.full}})
+		spec, w := model.Resolve(&model.World{Rollout: ro, Config: model.Config{Observed: test.observed}}, nil)
+		if got := MovingOntoCopies(w, spec, revisions); got != test.want {
+			t.Errorf("%+v: got %t", test, got)
+		}
+	}
+}
