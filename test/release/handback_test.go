@@ -9,7 +9,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -55,6 +58,15 @@ func wantOutput(t *testing.T, output string, parts ...string) {
 	}
 }
 
+// renewLease makes a controller that was killed count as running, however long ago that was.
+func renewLease(t *testing.T) {
+	t.Helper()
+	var lease coordinationv1.Lease
+	must(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: operator.Namespace, Name: operator.Name}, &lease))
+	lease.Spec.RenewTime = new(metav1.NowMicro())
+	must(t, cluster.Client.Update(t.Context(), &lease))
+}
+
 func TestTheUninstallHookHandsEverythingBack(t *testing.T) {
 	refusing, undoing := uninstallHook(t, "handBack.unapproved=refuse"), uninstallHook(t, "handBack.unapproved=undo")
 	alone(t)
@@ -83,6 +95,7 @@ func TestTheUninstallHookHandsEverythingBack(t *testing.T) {
 	mark := cluster.Mark()
 	output, err := evenkeel(t, operator.Kubeconfig, refusing...)
 	wantOutput(t, fmt.Sprint(output, err), "Deployment web in "+routed.Namespace+" has a pod template that has not passed its steps", "exit status 1")
+	renewLease(t)
 	output, err = evenkeel(t, operator.Kubeconfig, "hand-back", "--unapproved=undo")
 	wantOutput(t, fmt.Sprint(output, err), "--stop-controller", "exit status 1")
 	output, err = evenkeel(t, operator.Kubeconfig, "hand-back", "-n", resting.Namespace)
