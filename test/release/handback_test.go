@@ -1,6 +1,7 @@
 package release
 
 import (
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -9,8 +10,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -58,15 +58,6 @@ func wantOutput(t *testing.T, output string, parts ...string) {
 	}
 }
 
-// renewLease makes a controller that was killed count as running, however long ago that was.
-func renewLease(t *testing.T) {
-	t.Helper()
-	var lease coordinationv1.Lease
-	must(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: operator.Namespace, Name: operator.Name}, &lease))
-	lease.Spec.RenewTime = new(metav1.NowMicro())
-	must(t, cluster.Client.Update(t.Context(), &lease))
-}
-
 func TestTheUninstallHookHandsEverythingBack(t *testing.T) {
 	refusing, undoing := uninstallHook(t, "handBack.unapproved=refuse"), uninstallHook(t, "handBack.unapproved=undo")
 	alone(t)
@@ -90,12 +81,19 @@ func TestTheUninstallHookHandsEverythingBack(t *testing.T) {
 	defer restart(t)
 	moved.asMoved()
 	controller := cluster.Workload(t, "apps/v1", "Deployment", operator.Namespace, operator.Name)
+	controller.Scale(1) // The hook of another test may have stopped it.
+	harness.Eventually(t, func() error {
+		var pods corev1.PodList
+		if err := cluster.Client.List(t.Context(), &pods, client.InNamespace(operator.Namespace)); err != nil || len(pods.Items) > 0 {
+			return err
+		}
+		return errors.New("the controller has no pod")
+	})
 
 	t.Log("It refuses a pod template that has not passed its steps, and a controller that it may not stop. Neither that nor a dry run writes.")
 	mark := cluster.Mark()
 	output, err := evenkeel(t, operator.Kubeconfig, refusing...)
 	wantOutput(t, fmt.Sprint(output, err), "Deployment web in "+routed.Namespace+" has a pod template that has not passed its steps", "exit status 1")
-	renewLease(t)
 	output, err = evenkeel(t, operator.Kubeconfig, "hand-back", "--unapproved=undo")
 	wantOutput(t, fmt.Sprint(output, err), "--stop-controller", "exit status 1")
 	output, err = evenkeel(t, operator.Kubeconfig, "hand-back", "-n", resting.Namespace)
