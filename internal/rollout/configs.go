@@ -120,7 +120,7 @@ func (c *configs) observe(ctx context.Context, rollout kube.Key, w *model.World,
 	w.Config.Sources, w.Config.Copies = map[podconfig.Ref]model.Source{}, map[podconfig.Ref]string{}
 	spec, _ := model.Resolve(w, nil)
 	// A new abort may be meant for a change that the watch has yet to tell of, and would be dropped as having nothing to abort.
-	newAbort := w.Rollout.Status.Abort && w.Rollout.Status.AbortedAt == nil
+	newAbort := model.NewAbort(&w.Rollout.Status)
 	for _, use := range spec.Config.Tracked {
 		if newAbort {
 			c.expire(rollout, use.Ref)

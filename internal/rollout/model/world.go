@@ -250,6 +250,9 @@ func (s *Service) Lacks(rs *ReplicaSet) string {
 	return ""
 }
 
+// NewAbort reports whether a status has an abort that the controller has yet to take up for a revision.
+func NewAbort(status *v1alpha1.RolloutStatus) bool { return status.Abort && status.AbortedAt == nil }
+
 // WasPinned reports whether a status shows that traffic has been pinned to a revision.
 func WasPinned(status *v1alpha1.RolloutStatus) bool {
 	weights := status.Canary.Weights

@@ -119,7 +119,7 @@ func (d draft) begin() {
 		s.StableRS = s.CurrentPodHash // It has been serving in place of the stable revision.
 	}
 	// An abort without abortedAt may have come after this template, so it holds for it.
-	abort := s.Abort && s.AbortedAt == nil && d.stableExists()
+	abort := model.NewAbort(s) && d.stableExists()
 	d.startClock()
 	if ro.Restarting(d.facts.Now) {
 		s.RestartedAt = ro.Spec.RestartAt
@@ -163,7 +163,7 @@ func (d draft) takeUpCommands() {
 		d.reset()
 		d.startClock()
 		s.PromoteFull, d.Retried = full && !d.Frozen(), true // In a freeze it counts only as a retry.
-	case s.Abort && s.AbortedAt == nil && !d.facts.TemplatePending:
+	case model.NewAbort(s) && !d.facts.TemplatePending:
 		d.abort("")
 	case s.Abort:
 		d.setIndex(0)

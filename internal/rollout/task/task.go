@@ -99,6 +99,16 @@ func (f Failures) Untried(tasks ...Task) (untried []Task) {
 	return untried
 }
 
+// FirstUntried returns the tasks that have not failed of the first stage that has any. Later stages are not run.
+func (f Failures) FirstUntried(stages ...func() []Task) []Task {
+	for _, stage := range stages {
+		if tasks := f.Untried(stage()...); len(tasks) > 0 {
+			return tasks
+		}
+	}
+	return nil
+}
+
 // Last returns the last failure of an action of type A, or nil.
 func Last[A Action](f Failures) *Failure {
 	for i, failure := range slices.Backward(f) {

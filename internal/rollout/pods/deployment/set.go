@@ -33,21 +33,15 @@ func (s *Set) Prepare() []task.Task {
 	if s.deployment().Deleting {
 		return nil
 	}
-	for _, stage := range []func() []task.Task{
+	return s.Failed.FirstUntried(
 		s.confirmTemplate, s.restoreMarks, s.endMove, s.shareSize, s.removeStrays, s.takeUp, s.removeTwins, s.NotePromoted, s.syncTemplate, s.carry,
-	} {
-		if tasks := s.Failed.Untried(stage()...); len(tasks) > 0 {
-			return tasks
-		}
-	}
-	return nil
+	)
 }
 
 // AbortUnconfirmed reports whether a new abort may be meant for a pod template that the cache has yet to show.
 // The two are written to different objects, and so can arrive in either order.
 func (s *Set) AbortUnconfirmed() bool {
-	recorded := s.Spec.Recorded()
-	return recorded.Abort && recorded.AbortedAt == nil && !s.Confirmed
+	return model.NewAbort(s.Spec.Recorded()) && !s.Confirmed
 }
 
 func (s *Set) confirmTemplate() []task.Task {

@@ -21,7 +21,7 @@ func (s *Set) Record(release *progress.Release) []task.Task {
 		return nil
 	}
 	record := s.recordFor(rs, &release.Status)
-	record.Unconfirmed, record.AbortsNext = release.Unconfirmed(), release.Status.Abort && release.Status.AbortedAt == nil
+	record.Unconfirmed, record.AbortsNext = release.Unconfirmed(), model.NewAbort(&release.Status)
 	record.FrozenAt = release.FrozenAt()
 	if rs.Record != nil && *rs.Record == record {
 		return s.copyStrategy(record.Strategy)

@@ -29,12 +29,7 @@ func (s *Set) Prepare() []task.Task {
 	if s.statefulSet().Deleting {
 		return nil
 	}
-	for _, stage := range []func() []task.Task{s.hold, s.confirmTemplate, s.mirrorSize, s.NotePromoted} {
-		if tasks := s.Failed.Untried(stage()...); len(tasks) > 0 {
-			return tasks
-		}
-	}
-	return nil
+	return s.Failed.FirstUntried(s.hold, s.confirmTemplate, s.mirrorSize, s.NotePromoted)
 }
 
 // hold takes the StatefulSet up, and closes a partition that is open to another pod template than that of the release.
@@ -59,8 +54,7 @@ func (s *Set) rolling() bool {
 
 // AbortUnconfirmed reports whether a new abort may be meant for a pod template that the cache has yet to show.
 func (s *Set) AbortUnconfirmed() bool {
-	recorded := s.Spec.Recorded()
-	return recorded.Abort && recorded.AbortedAt == nil && !s.Confirmed
+	return model.NewAbort(s.Spec.Recorded()) && !s.Confirmed
 }
 
 func (s *Set) confirmTemplate() []task.Task {
