@@ -98,6 +98,16 @@ func (c command) checksItsRead() bool { return c.readsStatus || c.needs >= sameA
 
 const maxTries = 8
 
+// retryOnConflict starts a command over for as long as others write between its read and its write. Tries count from 1.
+func retryOnConflict(attempt func(try int) (Result, error)) (Result, error) {
+	for try := 1; try <= maxTries; try++ {
+		if result, err := attempt(try); !apierrors.IsConflict(err) {
+			return result, err
+		}
+	}
+	return Result{}, refuse("nothing was done: it was changed by others during each of %d tries; try again", maxTries)
+}
+
 // send reads the target and carries a command out.
 func (s *Sender) send(ctx context.Context, t Target, c command) (Result, error) {
 	r, err := s.read(ctx, t)
@@ -107,11 +117,15 @@ func (s *Sender) send(ctx context.Context, t Target, c command) (Result, error) 
 	return s.sendFrom(ctx, t, c, r)
 }
 
-// sendFrom carries a command out on a release that was just read, and starts over after a conflict.
+// sendFrom carries a command out on a release that was just read.
 func (s *Sender) sendFrom(ctx context.Context, t Target, c command, r *release) (Result, error) {
 	first := r
-	for try := 1; ; try++ {
-		var err error
+	return retryOnConflict(func(try int) (_ Result, err error) {
+		if try > 1 {
+			if r, err = s.read(ctx, t); err != nil {
+				return Result{}, err
+			}
+		}
 		if r, err = s.verify(ctx, t, c, first, r); err != nil {
 			return Result{}, err
 		}
@@ -123,19 +137,12 @@ func (s *Sender) sendFrom(ctx context.Context, t Target, c command, r *release) 
 			return Result{}, err
 		}
 		conditional := (c.checksItsRead() || t.Seen != Seen{}) && (!c.mustLand || try < maxTries)
-		switch err := s.write(ctx, r, decided, conditional); {
-		case err == nil:
-			s.disown(ctx, r)
-			return r.result(decided.writes(), decided.message)
-		case !apierrors.IsConflict(err):
-			return Result{}, err
-		case try == maxTries:
-			return Result{}, refuse("nothing was done: it was changed by others during each of %d tries; try again", maxTries)
-		}
-		if r, err = s.read(ctx, t); err != nil {
+		if err := s.write(ctx, r, decided, conditional); err != nil {
 			return Result{}, err
 		}
-	}
+		s.disown(ctx, r)
+		return r.result(decided.writes(), decided.message)
+	})
 }
 
 // verify returns the release to decide on, or refuses a command that is outdated. first is the command's first read.

@@ -17,7 +17,7 @@ const (
 // Retry releases an aborted revision again from its first step, or runs an Experiment again.
 func (s *Sender) Retry(ctx context.Context, t Target) (Result, error) {
 	if t.Kind == v1alpha1.ExperimentKind.Kind {
-		return s.retryExperiment(ctx, t)
+		return retryOnConflict(func(int) (Result, error) { return s.retryExperiment(ctx, t) })
 	}
 	return s.send(ctx, t, command{needs: sameAttempt, readsStatus: true, decide: func(r *release) (change, error) {
 		if !r.Status.Abort {

@@ -76,24 +76,15 @@ func TestTheServerRefusesACommandThatIsOvertakenOnItsWay(t *testing.T) {
 	paused()
 
 	// A write that changes nothing of the release keeps no command out, and however many there are, no abort.
-	var touches int
-	touch := func(most int) func() {
-		return func() {
-			if touches < most {
-				touches++
-				web.Annotate(harness.Keys{"touched": fmt.Sprint(touches)})
-			}
-		}
-	}
 	target.Seen.Revision = new(int64(image - 1))
-	if _, err := interrupted(t, touch(2)).Undo(t.Context(), target, 1); err != nil {
+	if _, err := interrupted(t, touching(web.Workload, 2)).Undo(t.Context(), target, 1); err != nil {
 		t.Fatal(err)
 	}
 	web.await(v1alpha1.RolloutPhaseHealthy, "app:v1")
 	next()
 	paused()
 	target.Seen.Revision = new(int64(image))
-	if _, err := interrupted(t, touch(100)).Abort(t.Context(), target); err != nil || !web.get().Status.Abort {
+	if _, err := interrupted(t, touching(web.Workload, 100)).Abort(t.Context(), target); err != nil || !web.get().Status.Abort {
 		t.Fatalf("the abort was not written (%v)", err)
 	}
 }
