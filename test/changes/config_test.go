@@ -252,11 +252,11 @@ func TestSecretsAndOutages(t *testing.T) {
 
 	t.Log("A restart costs no write, and neither does a Secret that is written again with the same contents.")
 	time.Sleep(3 * time.Second) // Pod counts and fields that were given up are written a moment late.
-	logs, mark := replica.Log(), cluster.Mark()
-	replica.Kill()
+	logs, mark := operator.Log(), cluster.Mark()
+	operator.Kill()
 	must(t, cluster.Client.Delete(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: a.Namespace, Name: "settings"}}))
 	greet(t, a.Namespace, podconfig.Secret, first)
-	restart(t)
+	operator.Restart(t)
 	harness.Consistently(t, config.Settle, func() error {
 		writes, err := operator.Writes(mark)
 		for _, w := range writes {
@@ -268,24 +268,23 @@ func TestSecretsAndOutages(t *testing.T) {
 	})
 
 	t.Log("While Evenkeel is down, new pods get the stable revision's values.")
-	logs += replica.Log()
-	replica.Kill()
+	logs += operator.Log()
+	operator.Kill()
 	greet(t, a.Namespace, podconfig.Secret, second)
 	a.Scale(8)
 	a.await(a.runs(map[string]int{"app:1 " + first: 8}))
-	restart(t)
+	operator.Restart(t)
 	a.await(a.is(paused), a.runs(map[string]int{"app:1 " + first: 6, "app:1 " + second: 2}))
 
 	var sets appsv1.ReplicaSetList
 	must(t, cluster.Client.List(t.Context(), &sets, client.InNamespace(a.Namespace)))
-	shown := fmt.Sprint(logs, replica.Log(), a.record(), sets, a.Events(""), a.rollout.Events(""), a.run("evenkeel", "explain", "web"))
+	shown := fmt.Sprint(logs, operator.Log(), a.record(), sets, a.Events(""), a.rollout.Events(""), a.run("evenkeel", "explain", "web"))
 	if strings.Contains(shown, "-password") {
 		t.Errorf("a Secret shows in %s", shown)
 	}
 
 	t.Log("With Secrets off, a key that names one is refused, and all names what it leaves out.")
-	restart(t, "--copy-secrets=false")
-	defer restart(t)
+	operator.Restart(t, "--copy-secrets=false")
 	twins[1].await(twins[1].has(model.ConditionIgnored, "FieldsIgnored", "Secret/settings", "rollouts.copySecrets"))
 	a.Annotate(harness.Keys{annotation.KeyConfig: "Secret/settings"})
 	a.await(a.has(v1alpha1.ConditionInvalidSpec, "InvalidSpec", "Secret/settings", "rollouts.copySecrets"))

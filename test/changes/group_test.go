@@ -65,8 +65,8 @@ func TestALeaderKilledBetweenTwoPromotionsLeavesNoneBehind(t *testing.T) {
 	api.await(api.settled(map[string]int{"app:2": 4}))
 	harness.Consistently(t, time.Second, worker.at(model.StageReady))
 
-	replica.Kill()
+	operator.Kill()
 	must(t, cluster.Lift(t.Context(), refusal))
-	restart(t)
+	operator.Restart(t)
 	worker.await(worker.settled(map[string]int{"app:2": 4}), worker.at(""))
 }

@@ -2,48 +2,24 @@
 package changes
 
 import (
-	"context"
-	"fmt"
 	"testing"
 	"time"
 
 	"evenkeel.dev/evenkeel/test/harness"
 )
 
-// expectedRefusal is for writes to the namespaces of tests that have ended.
-const expectedRefusal = "being terminated"
-
 var (
 	cluster  *harness.Cluster
-	operator *harness.Operator
-	// replica is replaced only by tests that do not run in parallel.
-	replica *harness.Replica
+	operator harness.SharedReplica
 )
 
 func TestMain(m *testing.M) {
-	harness.Main(harness.Options{CRDs: []string{harness.RolloutCRDs()}, StartDelay: 500 * time.Millisecond}, func(c *harness.Cluster) (err error) {
+	harness.Main(harness.Options{CRDs: []string{harness.RolloutCRDs()}, StartDelay: 500 * time.Millisecond}, func(c *harness.Cluster) error {
 		cluster = c
-		replica, err = c.Run(context.Background(), harness.Install{Values: `
+		return operator.RunTests(m, c, harness.Install{Values: `
 rollouts: {copySecrets: true}
 extraArgs: [--enable-leader-election=false]`})
-		if err != nil {
-			return err
-		}
-		operator = replica.Operator
-		defer func() { replica.Kill() }()
-		if m.Run() != 0 {
-			return fmt.Errorf("the operator's log:\n%s", replica.Log())
-		}
-		return replica.CheckLog(expectedRefusal)
 	})
-}
-
-// restart kills the shared replica, and starts one with further arguments.
-func restart(t *testing.T, args ...string) {
-	t.Helper()
-	next, err := replica.Replace(expectedRefusal, args...)
-	must(t, err)
-	replica = next
 }
 
 func must(t *testing.T, err error) {

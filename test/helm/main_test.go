@@ -2,7 +2,6 @@
 package helm
 
 import (
-	"context"
 	"fmt"
 	"log"
 	"slices"
@@ -13,9 +12,6 @@ import (
 	"evenkeel.dev/evenkeel/test/traffic/schemas"
 )
 
-// expectedRefusal is for writes to the namespaces of tests that have ended.
-const expectedRefusal = "being terminated"
-
 const values = `
 autoscaling:
   extraKinds: [{apiGroup: example.test, resources: [widgets]}]
@@ -24,9 +20,7 @@ extraArgs: [--enable-leader-election=false]`
 
 var (
 	cluster  *harness.Cluster
-	operator *harness.Operator
-	// replica is replaced only by tests that do not run in parallel.
-	replica *harness.Replica
+	operator harness.SharedReplica
 )
 
 func TestMain(m *testing.M) {
@@ -37,29 +31,10 @@ func TestMain(m *testing.M) {
 	options := harness.Options{
 		CRDs: append(routers, harness.RolloutCRDs(), "testdata/widgets.yaml"), NoPrometheus: true, HPASyncPeriod: time.Second,
 	}
-	harness.Main(options, func(c *harness.Cluster) (err error) {
+	harness.Main(options, func(c *harness.Cluster) error {
 		cluster = c
-		if replica, err = c.Run(context.Background(), harness.Install{Values: values}); err != nil {
-			return err
-		}
-		operator = replica.Operator
-		defer func() { replica.Kill() }()
-		if m.Run() != 0 {
-			return fmt.Errorf("the operator's log:\n%s", replica.Log())
-		}
-		return replica.CheckLog(expectedRefusal)
+		return operator.RunTests(m, c, harness.Install{Values: values})
 	})
-}
-
-// restart replaces the shared replica, which may be dead already, by one with further arguments until the test ends.
-func restart(t *testing.T, args ...string) {
-	t.Helper()
-	next, err := replica.Replace(expectedRefusal, args...)
-	must(t, err)
-	replica = next
-	if len(args) > 0 {
-		t.Cleanup(func() { restart(t) })
-	}
 }
 
 // writes returns the operator's write requests in a namespace since a mark.

@@ -146,12 +146,12 @@ spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, minRe
 
 func TestHelmFailsRatherThanShrinksWhileTheWebhooksCannotBeReached(t *testing.T) {
 	// The operator works, but listens on another port than the one that the API server is led to.
-	restart(t, "--serve-addr=127.0.0.1:0")
+	operator.Restart(t, "--serve-addr=127.0.0.1:0")
 	r, mark := newRelease(t), cluster.Mark()
 	r.upgrade(autoscaled)
 	web := r.grow("apps/v1", "Deployment")
 	harness.Eventually(t, func() error {
-		if !strings.Contains(replica.Log(), "check that the API server can reach Evenkeel's webhooks") {
+		if !strings.Contains(operator.Log(), "check that the API server can reach Evenkeel's webhooks") {
 			return errors.New("the operator has not logged the problem")
 		}
 		return nil
@@ -164,14 +164,14 @@ func TestHelmFailsRatherThanShrinksWhileTheWebhooksCannotBeReached(t *testing.T)
 	must(t, web.Wants(5)())
 
 	t.Log("The next process that can be reached makes up for it.")
-	restart(t)
+	operator.Restart(t)
 	r.awaitApplicable(autoscaled)
 	r.upgrade(autoscaled)
 	must(t, web.Wants(5)())
 }
 
 func TestWithoutTheGuardHelmIsWarned(t *testing.T) {
-	restart(t, "--replica-guard=false")
+	operator.Restart(t, "--replica-guard=false")
 	r := newRelease(t)
 	const warning = "will conflict on spec.replicas"
 	harness.Eventually(t, func() error { // The webhook fails open on a busy machine.

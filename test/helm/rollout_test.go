@@ -135,8 +135,8 @@ func TestAnUpgradeStraightAfterEachCommand(t *testing.T) {
 	}
 	r.awaitPin("active", r.rollout().Status.StableRS)
 	r.awaitApplicable(second)
-	replica.Kill()
-	defer restart(t)
+	operator.Kill()
+	defer operator.Restart(t)
 
 	want := r.object(rolloutVersion, "Rollout", "web").Object["spec"]
 	for _, command := range []string{"undo web", "set image web app=web:3", "pause web", "restart web"} {
@@ -198,7 +198,7 @@ func TestTheNextProcessDisownsWhatAKilledOneWrote(t *testing.T) {
 	r.upgrade(manifests)
 	r.awaitHealthy()
 	r.awaitApplicable(manifests)
-	replica.Kill()
+	operator.Kill()
 	r.upgrade(manifests)
 
 	// These stand for a process's last writes: a pin, a Rollout's size, and a route that it gave back.
@@ -216,7 +216,7 @@ func TestTheNextProcessDisownsWhatAKilledOneWrote(t *testing.T) {
 		}
 	}
 
-	restart(t)
+	operator.Restart(t)
 	r.awaitApplicable(manifests)
 	r.upgrade(manifests)
 	r.awaitPin("active", r.rollout().Status.StableRS)
@@ -225,7 +225,7 @@ func TestTheNextProcessDisownsWhatAKilledOneWrote(t *testing.T) {
 
 	t.Log("With nothing left to give up, a restart costs no write.")
 	mark := cluster.Mark()
-	restart(t)
+	operator.Restart(t)
 	time.Sleep(5 * time.Second)
 	if sent := writes(t, r.namespace, mark); len(sent) > 0 {
 		t.Errorf("the operator sent %v", sent)

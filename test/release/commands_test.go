@@ -21,10 +21,10 @@ func (a *app) says(text string, args ...string) {
 
 func TestTheCommandsTakeACarriedDeploymentsPauseForEvenkeels(t *testing.T) {
 	a := toBeMoved(t)
-	replica.Kill()
+	operator.Kill()
 	a.asMoved()
 	a.says("would get its size and its ReplicaSets back", "preflight")
-	restart(t)
+	operator.Restart(t)
 	a.await(a.carried, a.is(v1alpha1.RolloutPhaseHealthy))
 	a.says("revision 1 is healthy", "wait", "web", "--timeout=1m")
 	a.says("The Deployment stays paused until its next pod template", "explain", "web")

@@ -80,8 +80,8 @@ func TestTheUninstallHookHandsBackStatefulSetsAndCopies(t *testing.T) {
 	aborted.await(aborted.is(v1alpha1.RolloutPhasePaused))
 	aborted.command(abort)
 	aborted.await(aborted.is(v1alpha1.RolloutPhaseDegraded), aborted.readsGood(true))
-	replica.Kill()
-	defer restart(t)
+	operator.Kill()
+	defer operator.Restart(t)
 	unseen.setValue("bad")
 
 	output, err := evenkeel(t, operator.Kubeconfig, refusing...)

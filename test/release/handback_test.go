@@ -77,8 +77,8 @@ func TestTheUninstallHookHandsEverythingBack(t *testing.T) {
 	})
 	sleeper.await(sleeper.Wants(0), sleeper.runs(map[string]int{}))
 	routed.await(routed.is(v1alpha1.RolloutPhasePaused), routed.routes("web=75 web-canary=25"), scaledByHPA(routed.rollout, routed.Workload))
-	replica.Kill()
-	defer restart(t)
+	operator.Kill()
+	defer operator.Restart(t)
 	moved.asMoved()
 	controller := cluster.Workload(t, "apps/v1", "Deployment", operator.Namespace, operator.Name)
 	controller.Scale(1) // The hook of another test may have stopped it.
@@ -145,8 +145,8 @@ func TestHandBackWithTheControllerGoneAnnouncesWhatItPromotes(t *testing.T) {
 	brokenStable.says("revision 2 is at step 2 of 2", "wait", "web", "--until=paused", "--timeout=1m")
 	whole.await(whole.is(v1alpha1.RolloutPhasePaused), whole.runs(map[string]int{"db:2": 4}))
 	keptReady := routed.keepsReady(2)
-	replica.Kill()
-	defer restart(t)
+	operator.Kill()
+	defer operator.Restart(t)
 	cluster.Workload(t, "apps/v1", "Deployment", operator.Namespace, operator.Name).Scale(0)
 
 	output, err := evenkeel(t, cluster.Kubeconfig, "hand-back", "--stop-controller", "--unapproved=promote", "--timeout=2m")

@@ -2,7 +2,6 @@
 package release
 
 import (
-	"context"
 	"fmt"
 	"log"
 	"testing"
@@ -12,14 +11,9 @@ import (
 	"evenkeel.dev/evenkeel/test/traffic/schemas"
 )
 
-// expectedRefusal is for writes to the namespaces of tests that have ended.
-const expectedRefusal = "being terminated"
-
 var (
 	cluster  *harness.Cluster
-	operator *harness.Operator
-	// replica is replaced only by tests that do not run in parallel.
-	replica *harness.Replica
+	operator harness.SharedReplica
 )
 
 func TestMain(m *testing.M) {
@@ -27,30 +21,13 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	harness.Main(harness.Options{CRDs: []string{harness.RolloutCRDs(), gateway}, StartDelay: 500 * time.Millisecond}, func(c *harness.Cluster) (err error) {
+	harness.Main(harness.Options{CRDs: []string{harness.RolloutCRDs(), gateway}, StartDelay: 500 * time.Millisecond}, func(c *harness.Cluster) error {
 		cluster = c
-		replica, err = c.Run(context.Background(), harness.Install{Values: fmt.Sprintf(`
+		return operator.RunTests(m, c, harness.Install{Values: fmt.Sprintf(`
 prometheus: {url: %q, interval: 1s}
 traffic: {settleTime: 1s}
 extraArgs: [--enable-leader-election=false]`, c.PrometheusURL)})
-		if err != nil {
-			return err
-		}
-		operator = replica.Operator
-		defer func() { replica.Kill() }()
-		if m.Run() != 0 {
-			return fmt.Errorf("the operator's log:\n%s", replica.Log())
-		}
-		return replica.CheckLog(expectedRefusal)
 	})
-}
-
-// restart kills the shared replica, and starts one with further arguments.
-func restart(t *testing.T, args ...string) {
-	t.Helper()
-	next, err := replica.Replace(expectedRefusal, args...)
-	must(t, err)
-	replica = next
 }
 
 func must(t *testing.T, err error) {

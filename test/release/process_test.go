@@ -43,7 +43,7 @@ func TestTheGateHoldsWhileEvenkeelIsDown(t *testing.T) {
 	aborted.command(abort)
 	aborted.await(aborted.runs(map[string]int{"app:1": 4}), aborted.withheld)
 
-	replica.Kill()
+	operator.Kill()
 	all := []*app{noSurge, replaced, rolledBack, aborted, unseen}
 	var gated []func()
 	for _, a := range all {
@@ -69,7 +69,7 @@ func TestTheGateHoldsWhileEvenkeelIsDown(t *testing.T) {
 		check()
 	}
 
-	restart(t)
+	operator.Restart(t)
 	for a, image := range map[*app]string{noSurge: "app:2", replaced: "app:2", rolledBack: "app:0", unseen: "app:2"} {
 		a.await(a.is(v1alpha1.RolloutPhasePaused), a.runs(map[string]int{"app:1": 3, image: 1}), a.labelled)
 	}
@@ -95,7 +95,7 @@ func TestRestIsFree(t *testing.T) {
 	aborted.await(aborted.withheld, aborted.runs(map[string]int{"app:1": 2}))
 	time.Sleep(4 * time.Second) // Events and pod counts are written a moment late.
 	mark := cluster.Mark()
-	restart(t)
+	operator.Restart(t)
 	harness.Consistently(t, 5*time.Second, func() error {
 		writes, err := operator.Writes(mark)
 		if len(writes) > 0 {
@@ -125,7 +125,7 @@ func TestWithRolloutsOffThePolicyGoesOnceNothingNeedsIt(t *testing.T) {
 	held := declareSet(t)
 	held.awaitRest()
 
-	restart(t, "--rollouts=off")
+	operator.Restart(t, "--rollouts=off")
 	held.AwaitEvent(string(plan.ReasonNotRunning), "`evenkeel hand-back` returns this StatefulSet", "--rollouts=off")
 	taken.AwaitEvent(string(plan.ReasonNotRunning), "hand-back", "--rollouts=off")
 	a := deploy(t, 1)
@@ -145,7 +145,6 @@ func TestWithRolloutsOffThePolicyGoesOnceNothingNeedsIt(t *testing.T) {
 	other.Delete()
 
 	t.Log("Releases need no autoscaling.")
-	restart(t, "--autoscaling=false")
+	operator.Restart(t, "--autoscaling=false")
 	a.await(a.atRest, policyIs(true))
-	restart(t)
 }

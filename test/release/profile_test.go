@@ -48,7 +48,7 @@ func TestAProfileWithOnlyReleaseKeys(t *testing.T) {
 	}
 
 	t.Log("After kubectl replace, the profile's name is all that the policy has to go by.")
-	replica.Kill()
+	operator.Kill()
 	gated := a.startsOnly(nil)
 	d := a.deployment()
 	d.ObjectMeta = metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name, Annotations: map[string]string{profile: "careful"}}
@@ -56,7 +56,7 @@ func TestAProfileWithOnlyReleaseKeys(t *testing.T) {
 	must(t, cluster.Client.Update(t.Context(), d))
 	harness.Consistently(t, 2*time.Second, a.runs(map[string]int{"app:1": 4}))
 	gated()
-	restart(t)
+	operator.Restart(t)
 	quarter := a.runs(map[string]int{"app:1": 3, "app:2": 1})
 	a.await(a.is(v1alpha1.RolloutPhasePaused), quarter)
 

@@ -67,14 +67,14 @@ func TestADeploymentThatWasMovedCarriesOn(t *testing.T) {
 	releasing.setImage("app:2")
 	halfway := releasing.runs(map[string]int{"app:1": 3, "app:2": 1})
 	releasing.await(releasing.is(v1alpha1.RolloutPhasePaused), halfway)
-	replica.Kill()
+	operator.Kill()
 	all := []*app{resting, releasing, leaving}
 	var unchanged []func()
 	for _, a := range all {
 		a.asMoved()
 		unchanged = append(unchanged, a.startsOnly(nil))
 	}
-	restart(t)
+	operator.Restart(t)
 	resting.await(resting.carried, resting.is(v1alpha1.RolloutPhaseHealthy))
 	leaving.await(leaving.carried)
 	releasing.await(releasing.carried, releasing.is(v1alpha1.RolloutPhasePaused), halfway)

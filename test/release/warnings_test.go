@@ -82,8 +82,7 @@ func TestWhatWouldSpoilAReleaseIsWarnedOf(t *testing.T) {
 }
 
 func TestApplyIsToldThatRolloutsAreOff(t *testing.T) {
-	restart(t, "--rollouts=off")
-	defer restart(t)
+	operator.Restart(t, "--rollouts=off")
 	a := deploy(t, 1)
 	a.await(a.warns(keyPatch(steps, "50%"), "with no steps, because Evenkeel runs with --rollouts=off"))
 }

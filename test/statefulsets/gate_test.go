@@ -78,10 +78,10 @@ func TestTheGateHoldsWhileEvenkeelIsDown(t *testing.T) {
 	updated.setTag("2")
 	releasing.await(releasing.runs("1 2"), releasing.is(paused), releasing.closed, updated.runs("2"), updated.is(paused), updated.closed)
 
-	replica.Kill()
+	operator.Kill()
 	defer func() {
 		if t.Failed() {
-			restart(t)
+			operator.Restart(t)
 		}
 	}()
 	for _, try := range []struct {
@@ -110,6 +110,6 @@ func TestTheGateHoldsWhileEvenkeelIsDown(t *testing.T) {
 		harness.Consistently(t, 300*time.Millisecond, check)
 	}
 
-	restart(t)
+	operator.Restart(t)
 	resting.await(resting.runs("1 2 2"), resting.is(paused), releasing.runs("1 2 2"), updated.runs("2 1 2"), asleep.runs("1 2 2"), asleep.is(paused))
 }
