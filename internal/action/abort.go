@@ -15,7 +15,7 @@ func (s *Sender) Abort(ctx context.Context, t Target) (Result, error) {
 		return result, err
 	}
 	// Argo Rollouts clears an abort when it starts the release of a new template, so look once more after that.
-	r, err := s.awaitController(ctx, t, aborted)
+	r, err := s.reader.awaitController(ctx, t, aborted)
 	switch {
 	case err != nil, r.behind, r.templateIgnored(), r.position.Template != aborted.position.Template:
 		return result, nil //nolint:nilerr // The abort is written, and the result says no more than that.

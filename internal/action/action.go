@@ -70,13 +70,12 @@ type Sender struct {
 	Via string
 
 	client client.Client
-	// patience is how long to wait for a status that is behind its spec.
-	patience time.Duration
+	reader reader
 }
 
 // New returns a Sender.
 func New(cluster *kube.Cluster) *Sender {
-	return &Sender{client: cluster.Client, patience: 10 * time.Second}
+	return &Sender{client: cluster.Client, reader: reader{client: cluster.Client, patience: 10 * time.Second}}
 }
 
 // command is how one kind of command is checked and decided.
@@ -110,7 +109,7 @@ func retryOnConflict(attempt func(try int) (Result, error)) (Result, error) {
 
 // send reads the target and carries a command out.
 func (s *Sender) send(ctx context.Context, t Target, c command) (Result, error) {
-	r, err := s.read(ctx, t)
+	r, err := s.reader.read(ctx, t)
 	if err != nil {
 		return Result{}, err
 	}
@@ -122,7 +121,7 @@ func (s *Sender) sendFrom(ctx context.Context, t Target, c command, r *release) 
 	first := r
 	return retryOnConflict(func(try int) (_ Result, err error) {
 		if try > 1 {
-			if r, err = s.read(ctx, t); err != nil {
+			if r, err = s.reader.read(ctx, t); err != nil {
 				return Result{}, err
 			}
 		}
@@ -156,7 +155,7 @@ func (s *Sender) verify(ctx context.Context, t Target, c command, first, r *rele
 	}
 	if c.readsStatus || t.Seen.Revision != nil {
 		var err error
-		if r, err = s.awaitController(ctx, t, r); err != nil {
+		if r, err = s.reader.awaitController(ctx, t, r); err != nil {
 			return nil, err
 		}
 	}

@@ -23,7 +23,7 @@ func (s *Sender) Retry(ctx context.Context, t Target) (Result, error) {
 		if !r.Status.Abort {
 			return change{}, idle("%s is not aborted, so there is nothing to retry", r.revision())
 		}
-		message := s.readFreeze(ctx, r).noting("retrying " + r.revision() + " from the start")
+		message := s.reader.readFreeze(ctx, r).noting("retrying " + r.revision() + " from the start")
 		return change{status: fields{"abort": false}, message: r.noting(message)}, nil
 	}})
 }

@@ -23,7 +23,7 @@ func (r *release) asksFor(rs *model.ReplicaSet) bool {
 }
 
 // hasUnseenValues reports whether a ConfigMap has changed so recently that the controller has yet to say so.
-func (s *Sender) hasUnseenValues(ctx context.Context, r *release) bool {
+func (s reader) hasUnseenValues(ctx context.Context, r *release) bool {
 	return r.current != nil && !r.behind && !r.blocked() && view.CheckConfig(ctx, s.client, r.Rollout, r.source.digest, r.current) == view.ConfigChanged
 }
 

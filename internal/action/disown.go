@@ -26,7 +26,7 @@ func (s *Sender) disownObject(ctx context.Context, object *unstructured.Unstruct
 			return
 		}
 		var err error
-		if latest, err = s.get(ctx, object.GroupVersionKind(), object.GetNamespace(), object.GetName()); err != nil {
+		if latest, err = s.reader.get(ctx, object.GroupVersionKind(), object.GetNamespace(), object.GetName()); err != nil {
 			return
 		}
 	}

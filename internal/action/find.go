@@ -18,7 +18,7 @@ import (
 const kindDeployment, kindStatefulSet = "Deployment", "StatefulSet"
 
 // find returns the Rollout that a target is, or that releases it.
-func (s *Sender) find(ctx context.Context, t Target) (*unstructured.Unstructured, error) {
+func (s reader) find(ctx context.Context, t Target) (*unstructured.Unstructured, error) {
 	ofWorkload := t.Kind == kindDeployment || t.Kind == kindStatefulSet
 	if t.Kind != "" && !ofWorkload && t.Kind != v1alpha1.RolloutKind.Kind {
 		return nil, refuse("only a Rollout, a Deployment or a StatefulSet has releases, and this is a %s", t.Kind)
@@ -35,7 +35,7 @@ func (s *Sender) find(ctx context.Context, t Target) (*unstructured.Unstructured
 	return object, err
 }
 
-func (s *Sender) findByWorkload(ctx context.Context, kind string, t Target) (*unstructured.Unstructured, error) {
+func (s reader) findByWorkload(ctx context.Context, kind string, t Target) (*unstructured.Unstructured, error) {
 	workload, err := s.get(ctx, appsv1.SchemeGroupVersion.WithKind(kind), t.Namespace, t.Name)
 	if err != nil {
 		if t.Kind == "" && apierrors.IsForbidden(err) {
@@ -84,7 +84,7 @@ func workloadOf(rollout *unstructured.Unstructured) Target {
 
 // Select returns the releases whose Rollout, Deployment or StatefulSet has these labels. An empty namespace stands for all.
 func (s *Sender) Select(ctx context.Context, namespace string, selector labels.Selector) (targets []Target, err error) {
-	rollouts, err := s.list(ctx, v1alpha1.RolloutKind, client.InNamespace(namespace))
+	rollouts, err := s.reader.list(ctx, v1alpha1.RolloutKind, client.InNamespace(namespace))
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (s *Sender) Select(ctx context.Context, namespace string, selector labels.S
 		if !slices.ContainsFunc(rollouts, func(ro unstructured.Unstructured) bool { return workloadOf(&ro).Kind == kind }) {
 			continue
 		}
-		workloads, err := s.list(ctx, appsv1.SchemeGroupVersion.WithKind(kind), client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector})
+		workloads, err := s.reader.list(ctx, appsv1.SchemeGroupVersion.WithKind(kind), client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector})
 		if err != nil {
 			return nil, err
 		}

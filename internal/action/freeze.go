@@ -24,7 +24,7 @@ type freezeRules struct {
 	partial bool
 }
 
-func (s *Sender) readFreeze(ctx context.Context, r *release) freezeRules {
+func (s reader) readFreeze(ctx context.Context, r *release) freezeRules {
 	namespace, err := view.ReadNamespaceRules(ctx, s.client, r.Namespace)
 	world, spec := &model.World{Now: time.Now(), Namespace: namespace}, model.Spec{Rollout: r.Rollout}
 	if r.source.err == nil {

@@ -15,7 +15,7 @@ import (
 
 // Members returns the releases of a group, by name. If there are none, the error is a view.NoMembers.
 func (s *Sender) Members(ctx context.Context, namespace, group string) (members []Target, err error) {
-	rollouts, err := s.list(ctx, v1alpha1.RolloutKind, client.InNamespace(namespace))
+	rollouts, err := s.reader.list(ctx, v1alpha1.RolloutKind, client.InNamespace(namespace))
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func (s *Sender) Members(ctx context.Context, namespace, group string) (members 
 		if view.StandsIn(ro) { // It has a copy of its workload's keys.
 			member.Kind = ro.Spec.WorkloadRef.Kind
 		} else {
-			source = s.readTemplate(ctx, ro, &rollouts[i])
+			source = s.reader.readTemplate(ctx, ro, &rollouts[i])
 		}
 		// To pass over a Rollout whose keys could not be read might split its group.
 		if source.err != nil && !apierrors.IsNotFound(source.err) && !isRefusal(source.err) {

@@ -21,9 +21,9 @@ type GroupUndo struct {
 func (s *Sender) PlanUndo(ctx context.Context, members []Target) (GroupUndo, error) {
 	var all []*release
 	for _, t := range members {
-		r, err := s.read(ctx, t)
+		r, err := s.reader.read(ctx, t)
 		if err == nil {
-			r, err = s.awaitController(ctx, t, r)
+			r, err = s.reader.awaitController(ctx, t, r)
 		}
 		if err != nil {
 			return GroupUndo{}, err
@@ -50,7 +50,7 @@ func (s *Sender) refuseUnevenFreeze(ctx context.Context, members []*release) err
 	var why string
 	var free bool
 	for _, r := range members {
-		switch rules := s.readFreeze(ctx, r); {
+		switch rules := s.reader.readFreeze(ctx, r); {
 		case !r.atRest():
 			return nil // A return to the stable revision always works.
 		case rules.Holds():

@@ -33,7 +33,7 @@ func (s *Sender) PromoteFull(ctx context.Context, t Target) (Result, error) {
 
 // PromoteWith sends any kind of promotion.
 func (s *Sender) PromoteWith(ctx context.Context, t Target, how Promotion) (Result, error) {
-	r, err := s.read(ctx, t)
+	r, err := s.reader.read(ctx, t)
 	if err != nil {
 		return Result{}, err
 	}
@@ -45,7 +45,7 @@ func (s *Sender) PromoteWith(ctx context.Context, t Target, how Promotion) (Resu
 	case !how.Full && r.templateIgnored() && r.behind:
 		return Result{}, outdated("the pod template has changed since %s; look again, with evenkeel status", r.revision())
 	}
-	p, needs := promoter{Promotion: how, target: t, rules: s.readFreeze(ctx, r)}, sameStep
+	p, needs := promoter{Promotion: how, target: t, rules: s.reader.readFreeze(ctx, r)}, sameStep
 	if how.Full {
 		needs = noNewStop
 	}
@@ -58,14 +58,14 @@ func (s *Sender) PromoteWith(ctx context.Context, t Target, how Promotion) (Resu
 // CheckPromotion refuses the promotion of a group of which one member would refuse it, so that the others do not go on without that one.
 func (s *Sender) CheckPromotion(ctx context.Context, members []Target, how Promotion) error {
 	for _, t := range members {
-		r, err := s.read(ctx, t)
+		r, err := s.reader.read(ctx, t)
 		if err != nil {
 			return err
 		}
 		if r.behind { // The promotion itself waits for the controller.
 			continue
 		}
-		p := promoter{Promotion: how, target: t, rules: s.readFreeze(ctx, r)}
+		p := promoter{Promotion: how, target: t, rules: s.reader.readFreeze(ctx, r)}
 		if _, err := p.decide(r); err != nil && !isIdle(err) {
 			return refuse("no member was promoted, because of %s: %v", t.Name, err)
 		}

@@ -21,7 +21,7 @@ func (s *Sender) Terminate(ctx context.Context, t Target) (Result, error) {
 		}
 		return Result{Changed: true, Message: "terminated"}, err
 	}
-	r, err := s.read(ctx, t)
+	r, err := s.reader.read(ctx, t)
 	if err != nil {
 		return Result{}, err
 	}
@@ -65,7 +65,7 @@ func (s *Sender) terminate(ctx context.Context, t Target) (changed bool, err err
 	if t.Seen != (Seen{}) {
 		return false, refuse(notARelease, t.Kind)
 	}
-	run, err := s.get(ctx, v1alpha1.GroupVersion.WithKind(t.Kind), t.Namespace, t.Name)
+	run, err := s.reader.get(ctx, v1alpha1.GroupVersion.WithKind(t.Kind), t.Namespace, t.Name)
 	if err != nil || finished(run) {
 		return false, err
 	}
@@ -81,7 +81,7 @@ func (s *Sender) retryExperiment(ctx context.Context, t Target) (Result, error) 
 	if t.Seen != (Seen{}) {
 		return Result{}, refuse(notARelease, t.Kind)
 	}
-	experiment, err := s.get(ctx, v1alpha1.ExperimentKind, t.Namespace, t.Name)
+	experiment, err := s.reader.get(ctx, v1alpha1.ExperimentKind, t.Namespace, t.Name)
 	if err != nil {
 		return Result{}, err
 	}

@@ -16,7 +16,7 @@ import (
 
 // history returns a StatefulSet's revisions, highest first, and the name of the one that its pod template is.
 // Their templates are put back just as they are, Evenkeel's annotations too, since to Kubernetes any other is a new revision.
-func (s *Sender) history(ctx context.Context, r *release) (all []pastRevision, present string, err error) {
+func (s reader) history(ctx context.Context, r *release) (all []pastRevision, present string, err error) {
 	if r.source.err != nil {
 		return nil, "", r.source.err
 	}
@@ -50,7 +50,7 @@ func (s *Sender) history(ctx context.Context, r *release) (all []pastRevision, p
 }
 
 // identifyStateful is identify for a StatefulSet.
-func (s *Sender) identifyStateful(ctx context.Context, r *release) (number int64, newTemplate bool) {
+func (s reader) identifyStateful(ctx context.Context, r *release) (number int64, newTemplate bool) {
 	all, present, _ := s.history(ctx, r) // With an error there are none.
 	current := withHash(all, r.Status.CurrentPodHash)
 	if r.templateRevision = present; !current.Exists() {

@@ -43,11 +43,11 @@ func (s *Sender) SetImage(ctx context.Context, t Target, images map[string]strin
 
 // notingFreezeOfImages tells of a freeze, unless the new images are the stable revision's. A return to that is never held.
 func (s *Sender) notingFreezeOfImages(ctx context.Context, r *release, images map[string]string, message string) string {
-	rules := s.readFreeze(ctx, r)
+	rules := s.reader.readFreeze(ctx, r)
 	if !rules.Holds() || !r.updating() {
 		return rules.noting(message)
 	}
-	all, _ := s.revisions(ctx, r) // Without them, the freeze is told of.
+	all, _ := s.reader.revisions(ctx, r) // Without them, the freeze is told of.
 	for _, rev := range all {
 		pod := &rev.template.Spec
 		differs := func(c corev1.Container) bool {

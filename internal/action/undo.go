@@ -38,16 +38,16 @@ type pastRevision struct {
 
 func (s *Sender) sendUndo(ctx context.Context, t Target, choose chooser) (Result, error) {
 	return s.send(ctx, t, command{needs: sameTemplate, readsStatus: true, decide: func(r *release) (change, error) {
-		all, err := s.revisions(ctx, r)
+		all, err := s.reader.revisions(ctx, r)
 		if err != nil {
 			return change{}, err
 		}
-		return undo(r, all, choose, s.readFreeze(ctx, r))
+		return undo(r, all, choose, s.reader.readFreeze(ctx, r))
 	}})
 }
 
 // revisions returns those that have a number, highest first. Age does not count, since a rollback gives an old revision a new number.
-func (s *Sender) revisions(ctx context.Context, r *release) ([]pastRevision, error) {
+func (s reader) revisions(ctx context.Context, r *release) ([]pastRevision, error) {
 	if r.OfStatefulSet() {
 		all, _, err := s.history(ctx, r)
 		return all, err

@@ -30,7 +30,7 @@ const (
 )
 
 // CheckConfig compares the digests of a Rollout's ConfigMaps with those that its newest revision was made for. It keeps nothing of them.
-func CheckConfig(ctx context.Context, c client.Client, ro *model.Rollout, template *revision.Template, newest *model.ReplicaSet) ConfigCheck {
+func CheckConfig(ctx context.Context, c client.Reader, ro *model.Rollout, template *revision.Template, newest *model.ReplicaSet) ConfigCheck {
 	selection := GuardsOf(ro, template).Config
 	switch {
 	case !selection.Given(), ro.Condition(v1alpha1.ConditionInvalidSpec).Type != "", ro.Condition(model.ConditionConfigUnavailable).Type != "":

@@ -16,7 +16,7 @@ import (
 )
 
 // ReadNamespaceRules asks the server for a Namespace's freeze and windows.
-func ReadNamespaceRules(ctx context.Context, c client.Client, name string) (freeze.Rules, error) {
+func ReadNamespaceRules(ctx context.Context, c client.Reader, name string) (freeze.Rules, error) {
 	var namespace corev1.Namespace
 	if err := c.Get(ctx, kube.Key{Name: name}, &namespace); err != nil {
 		return freeze.Rules{}, err

@@ -6,11 +6,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"evenkeel.dev/evenkeel/internal/kube"
 )
 
 // fields is a part of a merge patch. A nil value removes the field.
@@ -76,18 +73,4 @@ func (s *Sender) patchStatus(ctx context.Context, object *unstructured.Unstructu
 func encode[T fields | []operation](kind types.PatchType, patch T) client.Patch {
 	data, _ := json.Marshal(patch) // They hold only what came from JSON, and plain values.
 	return client.RawPatch(kind, data)
-}
-
-// get leaves the object untyped, so that one that does not fit its Go type can still be aborted and mended.
-func (s *Sender) get(ctx context.Context, kind schema.GroupVersionKind, namespace, name string) (*unstructured.Unstructured, error) {
-	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(kind)
-	return object, s.client.Get(ctx, kube.Key{Namespace: namespace, Name: name}, object)
-}
-
-func (s *Sender) list(ctx context.Context, kind schema.GroupVersionKind, options ...client.ListOption) ([]unstructured.Unstructured, error) {
-	var list unstructured.UnstructuredList
-	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	err := s.client.List(ctx, &list, options...)
-	return list.Items, err
 }
