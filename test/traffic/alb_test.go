@@ -1,6 +1,7 @@
 package traffic_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -133,8 +134,17 @@ func TestALBTargetsAreVerified(t *testing.T) {
 	f.route(f.want(30, false))
 	f.carries(30)
 
-	if result, err := f.Registered(t.Context(), f.target.Key(), "web-stable"); result.Verified != nil || err != nil {
-		t.Errorf("for a Service with no binding, got %+v, %v", result, err)
+	// A Service with no binding waits only for its endpoints, which may lag behind the other Service's.
+	var unbound traffic.Result
+	harness.Eventually(t, func() (err error) {
+		unbound, err = f.Registered(t.Context(), f.target.Key(), "web-stable")
+		if f.must(err); strings.Contains(unbound.Waiting, "endpoints of Service web-stable") {
+			return errors.New(unbound.Waiting)
+		}
+		return nil
+	})
+	if unbound.Verified != nil {
+		t.Errorf("for a Service with no binding, got %+v", unbound)
 	}
 }
 

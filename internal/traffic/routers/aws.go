@@ -107,8 +107,8 @@ func (p *pass) verifyWeights(t traffic.Target, want traffic.Routing) (traffic.Ve
 }
 
 // Registered says whether the ready pods behind a Service are all targets of its ALB target groups. Ask after
-// switching the Service's selector. The Result's Verified is nil unless Options.VerifyALB is set and the Service
-// has a TargetGroupBinding for IP targets.
+// switching the Service's selector. The Result's Verified is nil without Options.VerifyALB. With it, the Service's endpoints
+// must first follow the selector, and then it is nil if the Service has no TargetGroupBinding for IP targets.
 func (e *Engine) Registered(ctx context.Context, rollout kube.Key, name string) (traffic.Result, error) {
 	if !e.options.VerifyALB {
 		return traffic.Result{}, nil
