@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/internal/inplace"
+	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
@@ -77,16 +78,16 @@ func (h hands) undoTemplate(ctx context.Context, s *statefulSet) error {
 	return err
 }
 
-// templateOf returns the pod template of a ControllerRevision. The chart's roles allow listing these, and not getting one.
+// templateOf returns the pod template of a ControllerRevision.
 func (h hands) templateOf(ctx context.Context, namespace, revision string) (*corev1.PodTemplateSpec, error) {
-	var named appsv1.ControllerRevisionList
-	if err := h.api.List(ctx, &named, client.InNamespace(namespace), client.MatchingFields{"metadata.name": revision}); err != nil {
-		return nil, fmt.Errorf("read ControllerRevision %s: %w", revision, err)
+	stored, err := kube.ReadControllerRevision(ctx, h.api, kube.Key{Namespace: namespace, Name: revision})
+	if err != nil {
+		return nil, err
 	}
-	if len(named.Items) == 0 {
+	if stored == nil {
 		return nil, fmt.Errorf("its stable ControllerRevision %s is gone. Give it a pod template that works, and choose --unapproved promote", revision)
 	}
-	return model.TemplateOf(&named.Items[0])
+	return model.TemplateOf(stored)
 }
 
 // observed returns the StatefulSet once its status is that of its latest spec, or nil if it is gone.

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/kube"
@@ -78,12 +77,11 @@ func AccountOfRelease(ctx context.Context, cluster *kube.Cluster, world model.Wo
 
 func readImages(ctx context.Context, cluster *kube.Cluster, revision kube.Key, stateful bool) []string {
 	if stateful {
-		var named appsv1.ControllerRevisionList // The controller may list them, and has no right to get one.
-		err := cluster.Client.List(ctx, &named, client.InNamespace(revision.Namespace), client.MatchingFields{"metadata.name": revision.Name})
-		if err != nil || len(named.Items) == 0 {
+		stored, err := kube.ReadControllerRevision(ctx, cluster.Client, revision)
+		if err != nil || stored == nil {
 			return nil
 		}
-		return imagesIn(&named.Items[0])
+		return imagesIn(stored)
 	}
 	var whole appsv1.ReplicaSet
 	if cluster.Client.Get(ctx, revision, &whole) != nil {
