@@ -7,7 +7,6 @@
 package charts_test
 
 import (
-	"context"
 	"os"
 	"testing"
 
@@ -18,7 +17,7 @@ const blackboxExporter, alertmanager = "BLACKBOX_EXPORTER_CHART", "ALERTMANAGER_
 
 var (
 	cluster  *harness.Cluster
-	operator *harness.Replica
+	operator harness.SharedReplica
 )
 
 func TestMain(m *testing.M) {
@@ -26,15 +25,10 @@ func TestMain(m *testing.M) {
 		m.Run() // Every test skips.
 		return
 	}
-	harness.Main(harness.Options{CRDs: []string{harness.RolloutCRDs()}, NoPrometheus: true}, func(c *harness.Cluster) (err error) {
+	harness.Main(harness.Options{CRDs: []string{harness.RolloutCRDs()}, NoPrometheus: true}, func(c *harness.Cluster) error {
 		cluster = c
 		install := harness.Install{Values: "{rollouts: {copySecrets: true}, extraArgs: [--enable-leader-election=false]}"}
-		if operator, err = c.Run(context.Background(), install); err != nil {
-			return err
-		}
-		defer operator.Kill()
-		m.Run()
-		return operator.CheckLog("being terminated")
+		return operator.RunTests(m, c, install)
 	})
 }
 
