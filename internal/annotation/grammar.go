@@ -36,6 +36,11 @@ const (
 	fieldFallback     = "fallbackReplicas"
 	fieldPaused       = "paused"
 	fieldProfile      = "profile"
+	fieldWakeOn       = "wakeOnRequest"
+	fieldIdleCPU      = "idleCPU"
+	fieldWarmUp       = "warmUp"
+	fieldInclude      = "include"
+	fieldAwakeUntil   = "awakeUntil"
 	fieldUtilization  = "targetAverageUtilization"
 	fieldAverageValue = "targetAverageValue"
 	fieldValue        = "targetValue"
@@ -71,11 +76,15 @@ type form struct {
 }
 
 var (
+	workloadFields = []string{
+		fieldMin, fieldMax, fieldIdleAfter, fieldFallback, fieldPaused, fieldProfile,
+		fieldWakeOn, fieldIdleCPU, fieldWarmUp, fieldInclude, fieldAwakeUntil,
+	}
 	resourceFields = []string{fieldUtilization, fieldAverageValue}
 	behaviorFields = []string{fieldWindow, fieldPolicies, fieldSelectPolicy, fieldTolerance}
 
 	grammar = map[string]form{
-		"":             {"", unnamed, []string{fieldMin, fieldMax, fieldIdleAfter, fieldFallback, fieldPaused, fieldProfile}},
+		"":             {"", unnamed, workloadFields},
 		kindCPU:        {"cpu", optionallyNamed, resourceFields},
 		kindMemory:     {"memory", optionallyNamed, resourceFields},
 		kindPod:        {"pod", unnamed, nil},

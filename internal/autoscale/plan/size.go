@@ -11,13 +11,8 @@ import (
 	"evenkeel.dev/evenkeel/internal/hpa"
 )
 
-const (
-	// unknownLimit is how long a query may have no value before the workload
-	// wakes and fallbackReplicas applies.
-	unknownLimit = time.Minute
-	// sampleWait is how often to look for the reading that completes idleAfter.
-	sampleWait = 2 * time.Second
-)
+// sampleWait is how often to look for the reading that completes idleAfter.
+const sampleWait = 2 * time.Second
 
 // sizing is the decision on a workload's size. The HPA's minimum is never
 // zero: an HPA stands still while its target is at zero, so Evenkeel itself
@@ -153,55 +148,6 @@ func (p *Plan) idleness(w World, load load, previous *HPA) (idle idleness) {
 		idle.whySleep = fmt.Sprintf("it has been idle for %s", settings.IdleAfter)
 	}
 	return idle
-}
-
-// load sums up a workload's queries.
-type load struct {
-	// busy and unknown each name one query at that level, if there is any.
-	busy, unknown string
-	// overdue is set once unknown has been so for unknownLimit.
-	overdue bool
-	// wants is the size that the busiest query calls for.
-	wants int32
-	// idleSince is when the last query became idle, and sampled when the
-	// stalest was last read.
-	idleSince, sampled time.Time
-}
-
-func (p *Plan) sumUpQueries(w World) load {
-	l := load{sampled: w.Now}
-	if w.Sources.None() && len(p.Settings.Queries) > 0 {
-		// Nobody here will ever see these values, though the last good settings may count on them.
-		l.unknown, l.overdue = p.Settings.Queries[0].Name, true
-		return l
-	}
-	for _, query := range p.Settings.Queries {
-		r := w.Readings[query.Name]
-		if r.PromQL != query.PromQL {
-			r = Reading{Since: w.Now}
-		}
-		switch r.Level {
-		case Busy:
-			target := cmp.Or(query.Target.AverageValue, query.Target.Value).AsApproximateFloat64()
-			l.busy, l.wants = query.Name, max(l.wants, hpa.Replicas(r.Value/target))
-		case Idle:
-			l.idleSince = later(l.idleSince, r.Since)
-			if r.At.Before(l.sampled) {
-				l.sampled = r.At
-			}
-		case Unknown:
-			if r.Problem != "" {
-				p.warn(ReasonMetricUnknown, fmt.Sprintf("Metric %s is unknown, so it will not shrink the workload: %s", query.Name, r.Problem))
-			}
-			if limit := r.Since.Add(unknownLimit); w.Now.Before(limit) {
-				l.unknown = cmp.Or(l.unknown, query.Name)
-				p.wakeAt(limit)
-			} else {
-				l.unknown, l.overdue = query.Name, true
-			}
-		}
-	}
-	return l
 }
 
 func later(a, b time.Time) time.Time {

@@ -51,28 +51,6 @@ type World struct {
 	Memory Memory
 }
 
-// Level is what a reading means for sleep and fallback.
-type Level int
-
-// A query with no result yet is Unknown.
-const (
-	Unknown Level = iota
-	Idle
-	Busy
-)
-
-// Reading is the latest result of a query.
-type Reading struct {
-	// PromQL is the query that was run, which lags the annotation after an edit.
-	PromQL string
-	Level  Level
-	Value  float64
-	// At is when it was taken, and Since when the query first had this Level.
-	At, Since time.Time
-	// Problem says why the value is Unknown. It is empty before the first result.
-	Problem string
-}
-
 // Memory is what one pass hands to the next. Losing it is safe: it only
 // restarts the wait for sleep, and repeats a write that did not last.
 type Memory struct {
