@@ -2,12 +2,16 @@ package hpa
 
 import (
 	"slices"
+	"strconv"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 )
 
 // KeyAsleep is the annotation on an HPA that holds the time at which Evenkeel chose to scale its target to zero.
 const KeyAsleep = "status.evenkeel.dev/asleep"
+
+// KeyWarmingUp is the annotation on an HPA whose maximum Evenkeel holds down while pods warm up. It holds the usual maximum.
+const KeyWarmingUp = "status.evenkeel.dev/warmingUp"
 
 // Autoscaler is what a release needs to know of the HPA that scales its workload, whoever made that HPA.
 type Autoscaler struct {
@@ -26,6 +30,9 @@ type Autoscaler struct {
 // Digest reduces an HPA to an Autoscaler.
 func Digest(hpa *autoscalingv2.HorizontalPodAutoscaler) *Autoscaler {
 	a := &Autoscaler{Min: 1, Max: hpa.Spec.MaxReplicas, Asleep: hpa.Annotations[KeyAsleep] != "", Tolerance: ToleranceOf(hpa.Spec.Behavior)}
+	if usual, err := strconv.ParseInt(hpa.Annotations[KeyWarmingUp], 10, 32); err == nil {
+		a.Max = max(a.Max, int32(usual))
+	}
 	if hpa.Spec.MinReplicas != nil {
 		a.Min = *hpa.Spec.MinReplicas
 	}

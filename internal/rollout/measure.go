@@ -2,8 +2,6 @@ package rollout
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"time"
 
@@ -16,9 +14,6 @@ import (
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
-
-// metricsTimeout keeps a metrics API that hangs from holding a worker.
-const metricsTimeout = 3 * time.Second
 
 // followAutoscalers keeps the HPAs that target Rollouts, Deployments and StatefulSets, by their targets.
 func (c *Controller) followAutoscalers() {
@@ -83,7 +78,7 @@ func (s sampler) measure(ctx context.Context, want model.Probe) error {
 		}
 		var usage map[string]*metricsv1beta1.PodMetrics
 		if want.CPU && sample.Fault == "" {
-			if usage, err = s.usageOf(ctx, rs); err != nil {
+			if usage, err = kube.PodMetrics(ctx, s.raw, s.key.Namespace, rs.PodSelector().String()); err != nil {
 				sample.Fault = "metrics.k8s.io does not answer"
 				if last == nil || last.Fault == "" {
 					log.FromContext(ctx).Info("Cannot measure CPU; the release is sized by its weights", "reason", err.Error())
@@ -100,23 +95,4 @@ func (s sampler) measure(ctx context.Context, want model.Probe) error {
 	sample.At = time.Now()
 	s.samples.set(s.key, sample)
 	return nil
-}
-
-func (s sampler) usageOf(ctx context.Context, rs *model.ReplicaSet) (map[string]*metricsv1beta1.PodMetrics, error) {
-	ctx, cancel := context.WithTimeout(ctx, metricsTimeout)
-	defer cancel()
-	body, err := s.raw.Get().AbsPath("/apis", metricsv1beta1.SchemeGroupVersion.String(), "namespaces", s.key.Namespace, "pods").
-		Param("labelSelector", rs.PodSelector().String()).DoRaw(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var list metricsv1beta1.PodMetricsList
-	if err := json.Unmarshal(body, &list); err != nil {
-		return nil, fmt.Errorf("decode pod metrics: %w", err)
-	}
-	byName := make(map[string]*metricsv1beta1.PodMetrics, len(list.Items))
-	for i := range list.Items {
-		byName[list.Items[i].Name] = &list.Items[i]
-	}
-	return byName, nil
 }

@@ -4,6 +4,8 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [get, list, watch, create, patch, delete]
+  # warmUp, and the idleness of a workload that wakes on request.
+  - {apiGroups: ["", metrics.k8s.io], resources: [pods], verbs: [list]}
   {{- template "evenkeel.scalable" (list "apps" (list "deployments" "statefulsets")) }}
   {{- template "evenkeel.scalable" (list "argoproj.io" (list "rollouts")) }}
   {{- if .Values.autoscaling.replicaSets }}

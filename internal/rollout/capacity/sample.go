@@ -31,15 +31,15 @@ func (l *Load) read(rs *model.ReplicaSet, metric hpa.Metric) (r reading) {
 	var warm int32
 	var starting []float64
 	for _, pod := range l.sample().Pods {
-		at := slices.IndexFunc(pod.CPU, func(use model.CPUUse) bool { return use.Container == metric.Container })
-		if pod.Owner != rs.UID || at < 0 || pod.ReadySince.IsZero() {
+		use, measured := hpa.UseOf(pod.CPU, metric.Container)
+		if pod.Owner != rs.UID || !measured || pod.ReadySince.IsZero() {
 			continue
 		}
-		allowed := metric.Cores + metric.Utilization*pod.CPU[at].Request
+		allowed := metric.Allows(use)
 		if allowed == 0 {
 			return reading{}
 		}
-		used := pod.CPU[at].Used / allowed
+		used := use.Used / allowed
 		if r.raw += used; pod.From.Before(pod.ReadySince.Add(l.World.WarmUp)) {
 			starting = append(starting, used)
 		} else {
@@ -100,7 +100,7 @@ func (l *Load) unmeasurable() string {
 	switch s := l.sample(); {
 	case s.Fault != "":
 		return s.Fault
-	case s.Split == l.splitName() && l.World.Now.Sub(s.Since) > model.StaleUsage+2*l.World.WarmUp:
+	case s.Split == l.splitName() && l.World.Now.Sub(s.Since) > hpa.StaleUsage+2*l.World.WarmUp:
 		return "metrics.k8s.io has no readings for the pods"
 	}
 	return ""

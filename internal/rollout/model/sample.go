@@ -9,14 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 	"k8s.io/utils/ptr"
+
+	"evenkeel.dev/evenkeel/internal/hpa"
 )
 
-const (
-	// StaleUsage is the age at which a reading of CPU counts as none.
-	StaleUsage = 3 * time.Minute
-	// crashRestarts is how many restarts make a crash loop. One or two are common while a dependency comes up.
-	crashRestarts = 3
-)
+// crashRestarts is how many restarts make a crash loop. One or two are common while a dependency comes up.
+const crashRestarts = 3
 
 // Probe says what to look at in a Rollout's pods.
 type Probe struct {
@@ -68,23 +66,13 @@ type PodSample struct {
 	// Crash says why it will not come up, if that is plain.
 	Crash string
 	// CPU has an entry for each container, and one without a name for the whole pod.
-	CPU []CPUUse
-}
-
-// CPUUse is in cores.
-type CPUUse struct {
-	Container     string
-	Request, Used float64
+	CPU []hpa.CPUUse
 }
 
 // NewPodSample digests a pod and its metrics, which may be nil.
 func NewPodSample(pod *corev1.Pod, metrics *metricsv1beta1.PodMetrics, now time.Time) PodSample {
-	s := PodSample{Name: pod.Name, Owner: ControllerOf(pod)}
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue {
-			s.ReadySince = c.LastTransitionTime.Time
-		}
-	}
+	s := PodSample{Name: pod.Name, Owner: ControllerOf(pod), ReadySince: hpa.ReadySince(pod)}
+	s.From, s.CPU = hpa.CPUOf(pod, metrics, now)
 	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		switch reason := ptr.Deref(c.State.Waiting, corev1.ContainerStateWaiting{}).Reason; {
 		case reason == "ImagePullBackOff" || reason == "InvalidImageName" || reason == "ErrImageNeverPull":
@@ -93,20 +81,5 @@ func NewPodSample(pod *corev1.Pod, metrics *metricsv1beta1.PodMetrics, now time.
 			s.Crash = fmt.Sprintf("container %s is in a crash loop, after %d restarts", c.Name, c.RestartCount)
 		}
 	}
-	if metrics == nil || now.Sub(metrics.Timestamp.Time) > StaleUsage {
-		return s
-	}
-	s.From = metrics.Timestamp.Add(-metrics.Window.Duration)
-	var whole CPUUse
-	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		if at := slices.IndexFunc(metrics.Containers, func(m metricsv1beta1.ContainerMetrics) bool { return m.Name == c.Name }); at >= 0 {
-			use := CPUUse{c.Name, c.Resources.Requests.Cpu().AsApproximateFloat64(), metrics.Containers[at].Usage.Cpu().AsApproximateFloat64()}
-			s.CPU, whole.Request, whole.Used = append(s.CPU, use), whole.Request+use.Request, whole.Used+use.Used
-		}
-	}
-	if own := ptr.Deref(pod.Spec.Resources, corev1.ResourceRequirements{}).Requests; !own.Cpu().IsZero() {
-		whole.Request = own.Cpu().AsApproximateFloat64()
-	}
-	s.CPU = append(s.CPU, whole)
 	return s
 }

@@ -184,7 +184,7 @@ func (s *sim) measure(want model.Probe) {
 			pod := model.PodSample{Name: rs.stored.Name + "-" + strconv.Itoa(i), Owner: rs.stored.UID}
 			switch {
 			case i < len(used) && want.CPU && !s.noMetrics:
-				pod.ReadySince, pod.From, pod.CPU = created.Add(v.startsIn), s.now, []model.CPUUse{{Request: 1, Used: used[i] * podCores}}
+				pod.ReadySince, pod.From, pod.CPU = created.Add(v.startsIn), s.now, []hpa.CPUUse{{Request: 1, Used: used[i] * podCores}}
 			case i >= v.limit && s.now.Sub(created) > 20*time.Second:
 				pod.Crash = "container web is in a crash loop"
 			}
