@@ -72,6 +72,7 @@ linters:
             - evenkeel.dev/evenkeel/internal/analysis/template$
             - evenkeel.dev/evenkeel/internal/annotation
             - evenkeel.dev/evenkeel/internal/autoscale/plan
+            - evenkeel.dev/evenkeel/internal/source$
             - evenkeel.dev/evenkeel/internal/autoscale/schedule
             - evenkeel.dev/evenkeel/internal/event
             - evenkeel.dev/evenkeel/internal/freeze

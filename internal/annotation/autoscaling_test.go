@@ -35,7 +35,7 @@ const (
 )
 
 var surroundings = Input{
-	Sources: Sources{Names: []string{"default", "thanos"}},
+	Sources: PrometheusSources("default", "thanos"),
 	Profiles: Profiles{
 		"web":    "evenkeel.dev/maxReplicas: 20\nprometheus.rps.evenkeel.dev/query: sum(up)\nprometheus.rps.evenkeel.dev/targetValue: 9",
 		"broken": "evenkeel.dev/maxReplicas: lots\ncpu.evenkeel.dev/targetAverageUtilization: 70",

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"evenkeel.dev/evenkeel/internal/source"
 )
 
 // Limits on what one workload, profile or namespace may ask for.
@@ -23,7 +25,9 @@ const (
 	kindPod        = "pod"
 	kindObject     = "object"
 	kindExternal   = "external"
-	kindPrometheus = "prometheus"
+	kindPrometheus = string(source.Prometheus)
+	kindQueue      = string(source.Queue)
+	kindSQL        = string(source.SQL)
 	kindScaleUp    = "scaleup"
 	kindScaleDown  = "scaledown"
 	kindSchedule   = "schedule"
@@ -48,6 +52,8 @@ const (
 	fieldMetric       = "metric"
 	fieldSelector     = "selector"
 	fieldQuery        = "query"
+	fieldQueue        = "queue"
+	fieldConsumer     = "consumer"
 	fieldSource       = "source"
 	fieldOnEmpty      = "onEmpty"
 	fieldWakeAbove    = "wakeAbove"
@@ -81,6 +87,7 @@ var (
 		fieldWakeOn, fieldIdleCPU, fieldWarmUp, fieldInclude, fieldAwakeUntil,
 	}
 	resourceFields = []string{fieldUtilization, fieldAverageValue}
+	queryFields    = []string{fieldQuery, fieldValue, fieldAverageValue, fieldSource, fieldOnEmpty, fieldWakeAbove}
 	behaviorFields = []string{fieldWindow, fieldPolicies, fieldSelectPolicy, fieldTolerance}
 
 	grammar = map[string]form{
@@ -90,7 +97,9 @@ var (
 		kindPod:        {"pod", unnamed, nil},
 		kindObject:     {"object", named, []string{fieldTarget, fieldMetric, fieldSelector, fieldValue, fieldAverageValue}},
 		kindExternal:   {"external", named, []string{fieldMetric, fieldSelector, fieldValue, fieldAverageValue}},
-		kindPrometheus: {"prometheus", named, []string{fieldQuery, fieldValue, fieldAverageValue, fieldSource, fieldOnEmpty, fieldWakeAbove}},
+		kindPrometheus: {"prometheus", named, queryFields},
+		kindQueue:      {"queue", named, []string{fieldSource, fieldQueue, fieldConsumer, fieldAverageValue, fieldWakeAbove}},
+		kindSQL:        {"sql", named, queryFields},
 		kindScaleUp:    {"scaleUp", unnamed, behaviorFields},
 		kindScaleDown:  {"scaleDown", unnamed, behaviorFields},
 		kindSchedule:   {"schedule", named, []string{fieldWhen, fieldExcept, fieldMin, fieldMax}},

@@ -16,7 +16,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/hpa"
 )
 
-// metrics reads every metric but the Prometheus ones.
+// metrics reads every metric but the queries.
 func (r *reader) metrics() []autoscalingv2.MetricSpec {
 	var metrics []autoscalingv2.MetricSpec
 	for _, sub := range r.subjects(kindCPU, kindMemory, kindPod, kindObject, kindExternal) {
@@ -116,7 +116,7 @@ func (r *reader) identifier(sub subject) autoscalingv2.MetricIdentifier {
 	return id
 }
 
-// target reads the one target of an Object, External or Prometheus metric. The
+// target reads the one target of an Object or External metric, or of a query. The
 // two forms count as one setting, so either replaces a profile's other.
 func (r *reader) target(sub subject) autoscalingv2.MetricTarget {
 	total, average := r.group(sub)[fieldValue], r.group(sub)[fieldAverageValue]
@@ -131,6 +131,8 @@ func (r *reader) target(sub subject) autoscalingv2.MetricTarget {
 	case total.given():
 		r.fail(total, "cannot stand beside %s: %q; keep %s for a target for each pod, or %s for the metric as it is",
 			average.key, shorten(average.value, 80), fieldAverageValue, fieldValue)
+	case sub.kind == kindQueue:
+		r.missing(sub, fieldAverageValue, "set it to the number of messages for each pod")
 	default:
 		r.missing(sub, fieldAverageValue, "set it to the amount that one pod should carry, or set "+fieldValue)
 	}
@@ -142,7 +144,7 @@ func (r *reader) amount(kind string, s setting) *resource.Quantity {
 	r.checkPoint(s)
 	target := optional(r, s, parseTarget)
 	// Only a query's value passes through Evenkeel, which can multiply it along with its target.
-	if target != nil && kind != kindPrometheus && !hpa.Precise(*target) {
+	if target != nil && !slices.Contains(queryKinds, kind) && !hpa.Precise(*target) {
 		r.warn(s, "is too fine for an HPA, which counts in thousandths; have the metrics adapter serve the metric in a smaller unit")
 	}
 	return target

@@ -2,135 +2,136 @@ package annotation
 
 import (
 	"errors"
-	"slices"
+	"fmt"
 	"strings"
+	"unicode"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"evenkeel.dev/evenkeel/internal/source"
 )
 
-// DefaultSource is the Prometheus of a query that names none.
-const DefaultSource = "default"
+// maxQueueName is above what any broker but Redis allows.
+const maxQueueName = 512
 
-// Query is a Prometheus metric.
+// Query is a metric that Evenkeel reads from a source: a Prometheus query, a queue's length or an SQL query.
 type Query struct {
-	Name, Source, PromQL string
-	Target               autoscalingv2.MetricTarget
-	// EmptyIsZero reads a result with no series as zero instead of unknown.
+	// Name is unique within a workload, whatever the Kind.
+	Name, Source string
+	Kind         source.Family
+	Question     source.Question
+	Target       autoscalingv2.MetricTarget
+	// EmptyIsZero reads a result with no series or no row as zero instead of unknown.
 	EmptyIsZero bool
 	// WakeAbove is the highest value that still counts as idle.
 	WakeAbove float64
 }
 
-// Sources describes the Prometheus servers that the administrator has set up.
-type Sources struct {
-	Names []string
-	// Unknown accepts any name. It is for when there is no controller to ask.
-	Unknown bool
-}
-
-// None reports that Evenkeel runs no queries, and leaves them to kube-metrics-adapter.
-func (s Sources) None() bool { return !s.Unknown && len(s.Names) == 0 }
+// queryKinds are the subjects whose keys make a Query.
+var queryKinds = []string{kindPrometheus, kindQueue, kindSQL}
 
 const needsPrometheus = "works only when Evenkeel runs the query itself; ask the administrator to set --prometheus-url, or remove this key"
 
 func (r *reader) queries(sources Sources) []Query {
 	var queries []Query
-	for _, sub := range r.subjects(kindPrometheus) {
-		g := r.group(sub)
-		q := Query{Name: sub.name, Source: r.source(sub, sources), Target: r.target(sub)}
+	taken := map[string]subject{}
+	for _, sub := range r.subjects(queryKinds...) {
+		first := r.group(sub).first()
 		if len(validation.IsValidLabelValue(sub.name)) > 0 {
-			r.fail(g.first(), "has an unusable metric name; use at most 63 letters, digits and dashes")
+			r.fail(first, "has an unusable metric name; use at most 63 letters, digits and dashes")
 		}
-		if !g[fieldQuery].given() {
-			r.missing(sub, fieldQuery, "set it to a PromQL expression that yields one number")
-		} else {
-			q.PromQL = r.promQL(g[fieldQuery])
+		if other, found := taken[sub.name]; found {
+			r.fail(first, "has the same metric name as %s; rename one of the two", r.group(other).first().key)
 		}
-		onEmpty, _ := read(r, g[fieldOnEmpty], oneOf("hold", "zero"))
-		q.EmptyIsZero = onEmpty == "zero"
-		if threshold, ok := read(r, g[fieldWakeAbove], parseQuantity); ok {
-			q.WakeAbove = threshold.AsApproximateFloat64()
-			r.checkPoint(g[fieldWakeAbove])
-		}
-		for _, field := range []string{fieldSource, fieldOnEmpty, fieldWakeAbove} {
-			if sources.None() && g[field].given() {
-				r.fail(g[field], needsPrometheus)
-			}
-		}
-		queries = append(queries, q)
+		taken[sub.name] = sub
+		queries = append(queries, r.query(sub, sources))
 	}
 	return queries
 }
 
-func (r *reader) source(sub subject, sources Sources) string {
-	s := r.group(sub)[fieldSource]
-	if sources.None() {
-		return DefaultSource
+func (r *reader) query(sub subject, sources Sources) Query {
+	g := r.group(sub)
+	q := Query{Name: sub.name, Kind: source.Family(sub.kind), Source: DefaultSource}
+	if sources.Runs(q) {
+		q.Source = r.source(sub, sources)
 	}
-	if !s.given() {
-		if !sources.Unknown && !slices.Contains(sources.Names, DefaultSource) {
-			r.missing(sub, fieldSource, "there is no default Prometheus, so "+suggest("", sources.Names))
+	q.Target = r.target(sub)
+	switch {
+	case q.Kind == source.Queue:
+		q.Question = r.queue(sub)
+		if named, known := sources.ByName[q.Source]; known {
+			r.checkConsumer(sub, named.Kind)
 		}
-		return DefaultSource
+	case q.Kind == source.SQL:
+		q.Question.Text = r.sql(sub)
+	case g[fieldQuery].given():
+		q.Question.Text = r.promQL(g[fieldQuery])
+	default:
+		r.missing(sub, fieldQuery, "set it to a PromQL expression that yields one number")
 	}
-	if len(validation.IsDNS1123Label(strings.ToLower(s.value))) > 0 {
-		r.fail(s, "is not the name of a source; only the administrator sets addresses, so give one of their names")
-		return ""
+	onEmpty, _ := read(r, g[fieldOnEmpty], oneOf("hold", "zero"))
+	q.EmptyIsZero = onEmpty == "zero"
+	if threshold, ok := read(r, g[fieldWakeAbove], parseQuantity); ok {
+		q.WakeAbove = threshold.AsApproximateFloat64()
+		r.checkPoint(g[fieldWakeAbove])
 	}
-	if sources.Unknown {
-		return strings.ToLower(s.value)
+	for _, field := range []string{fieldSource, fieldOnEmpty, fieldWakeAbove} {
+		if !sources.Runs(q) && g[field].given() {
+			r.fail(g[field], needsPrometheus)
+		}
 	}
-	name, _ := read(r, s, oneOf(sources.Names...))
+	return q
+}
+
+// sql leaves it to the database to judge the query.
+func (r *reader) sql(sub subject) string {
+	const fix = "set it to a SELECT that yields one number"
+	s := r.group(sub)[fieldQuery]
+	switch {
+	case !s.given():
+		r.missing(sub, fieldQuery, fix)
+	case s.value == "":
+		r.fail(s, "is empty; %s", fix)
+	case quotedQuery.MatchString(s.value):
+		r.fail(s, "has quotes as part of the value; remove one pair")
+	}
+	return s.value
+}
+
+func (r *reader) queue(sub subject) source.Question {
+	question := source.Question{Queue: sub.name, Consumer: r.brokerName(r.group(sub)[fieldConsumer])}
+	if s := r.group(sub)[fieldQueue]; s.given() {
+		question.Queue = r.brokerName(s)
+	}
+	return question
+}
+
+// brokerName reads the name of a queue or a consumer group. Some brokers allow any
+// character in one, so what looks like a mistake of typing gets only a warning.
+func (r *reader) brokerName(s setting) string {
+	name, ok := read(r, s, parseBrokerName)
+	if mistake := typingMistake(name); ok && mistake != "" {
+		r.warn(s, "%s", mistake)
+	}
 	return name
 }
 
-// promQL does not go through read, which would take PromQL's own brackets and comments for typing mistakes.
-func (r *reader) promQL(s setting) string {
-	query, err := parsePromQL(s.value)
-	if err != nil {
-		r.fail(s, "%v", err)
-		return ""
-	}
-	r.checkQuotes(s)
-	return query
-}
-
-// parsePromQL catches what shells and templates break: quotes and brackets.
-// Prometheus judges the rest, as servers differ in the dialect they accept.
-func parsePromQL(text string) (string, error) {
-	if text == "" {
-		return "", errors.New("is empty; set it to a PromQL expression that yields one number")
-	}
-	unbalanced := errors.New("has unbalanced quotes or brackets; check that a shell or template did not cut it short")
-	closers := map[byte]byte{'(': ')', '[': ']', '{': '}'}
-	var open []byte
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; c {
-		case '#':
-			for i < len(text) && text[i] != '\n' {
-				i++
-			}
-		case '"', '\'', '`':
-			for i++; i < len(text) && text[i] != c; i++ {
-				if text[i] == '\\' && c != '`' {
-					i++
-				}
-			}
-			if i >= len(text) {
-				return "", unbalanced
-			}
-		case '(', '[', '{':
-			open = append(open, closers[c])
-		case ')', ']', '}':
-			if len(open) == 0 || open[len(open)-1] != c {
-				return "", unbalanced
-			}
-			open = open[:len(open)-1]
-		}
-	}
-	if len(open) > 0 {
-		return "", unbalanced
+func parseBrokerName(text string) (string, error) {
+	switch {
+	case text == "":
+		return "", errors.New("is empty; set it to the name that the broker knows, or remove this key")
+	case len(text) > maxQueueName || strings.ContainsFunc(text, unicode.IsControl):
+		return "", fmt.Errorf("is not a name; write one line of at most %d bytes", maxQueueName)
 	}
 	return text, nil
+}
+
+func (r *reader) checkConsumer(sub subject, broker source.Kind) {
+	switch s := r.group(sub)[fieldConsumer]; {
+	case broker.Consumers == source.RequiredConsumer && !s.given():
+		r.missing(sub, fieldConsumer, broker.Name+" counts what is left for one consumer group, so name the one that this workload reads as")
+	case broker.Consumers == source.NoConsumers && s.given():
+		r.fail(s, "means nothing to %s, where all consumers share a queue; remove this key", broker.Name)
+	}
 }

@@ -19,12 +19,20 @@ var typingMistakes = []struct {
 	{regexp.MustCompile(`(^|\s)#`), "has a comment as part of the value; move it outside the quotes or the block"},
 }
 
-// explain returns why a value was refused: a mistake of typing if it has one, or else the parser's error.
-func explain(value string, err error) string {
+// typingMistake returns the problem of the first such mistake in a value, or "".
+func typingMistake(value string) string {
 	for _, mistake := range typingMistakes {
 		if mistake.pattern.MatchString(value) {
 			return mistake.problem
 		}
+	}
+	return ""
+}
+
+// explain returns why a value was refused: a mistake of typing if it has one, or else the parser's error.
+func explain(value string, err error) string {
+	if mistake := typingMistake(value); mistake != "" {
+		return mistake
 	}
 	for _, r := range value {
 		if unicode.Is(unicode.Cf, r) || (r > unicode.MaxASCII && unicode.IsSpace(r)) {

@@ -148,7 +148,7 @@ func (c *Controller) Surroundings(namespace string) workload.Surroundings {
 	return workload.Surroundings{
 		Namespace: orZero(c.namespaces.Get(kube.Key{Name: namespace})),
 		Profiles:  orZero(c.profiles.Get(c.Profiles)),
-		Sources:   c.Poller.Sources(),
+		Sources:   c.Poller.Sources().For(namespace),
 	}
 }
 

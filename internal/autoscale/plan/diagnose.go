@@ -20,9 +20,7 @@ const settleTime = time.Minute
 
 // diagnose tells the user, on the workload, why its HPA cannot work.
 func (p *Plan) diagnose(w World, live, wanted *HPA) {
-	if len(p.Settings.Queries) > 0 && w.APIProblem != "" {
-		p.warn(ReasonNotServed, "Evenkeel cannot serve Prometheus metrics, so the HPA asks kube-metrics-adapter for them: "+w.APIProblem)
-	}
+	p.warnIfNotServed(w)
 	if wanted.Annotations[keyToleranceDropped] != "" {
 		p.warn(ReasonToleranceDropped, "This cluster does not store an HPA's tolerance, so the cluster-wide one applies; "+
 			"remove the tolerance key, or turn on the HPAConfigurableTolerance feature gate and then delete the HPA, which Evenkeel restores")

@@ -34,7 +34,7 @@ func build(w World, found ownership, settings *annotation.Autoscaling, r record,
 		},
 	}
 	for _, query := range settings.Queries {
-		addQuery(wanted, query, w.API)
+		addQuery(wanted, query, w.way(query))
 	}
 	if sized.extraPods {
 		raiseTargets(wanted.Spec.Metrics)

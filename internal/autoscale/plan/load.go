@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"evenkeel.dev/evenkeel/internal/hpa"
+	"evenkeel.dev/evenkeel/internal/source"
 )
 
 // unknownLimit is how long a query may have no value before the workload
@@ -24,10 +25,12 @@ const (
 
 // Reading is the latest result of a query.
 type Reading struct {
-	// PromQL is the query that was run, which lags the annotation after an edit.
-	PromQL string
-	Level  Level
-	Value  float64
+	// Question is the one that was asked, which lags the annotation after an edit.
+	Question source.Question
+	Level    Level
+	Value    float64
+	// MostPods is how many pods can share the work, or zero for any number.
+	MostPods int32
 	// At is when it was taken, and Since when the query first had this Level.
 	At, Since time.Time
 	// Problem says why the value is Unknown. It is empty before the first result.
@@ -49,20 +52,24 @@ type load struct {
 
 func (p *Plan) sumUpQueries(w World) load {
 	l := load{sampled: w.Now}
-	if w.Sources.None() && len(p.Settings.Queries) > 0 {
-		// Nobody here will ever see these values, though the last good settings may count on them.
-		l.unknown, l.overdue = p.Settings.Queries[0].Name, true
-		return l
-	}
 	for _, query := range p.Settings.Queries {
+		if w.Sources.None() || !w.Sources.Runs(query) {
+			// Nobody here will ever see this value, though the last good settings may count on it.
+			l.unknown, l.overdue = cmp.Or(l.unknown, query.Name), true
+			continue
+		}
 		r := w.Readings[query.Name]
-		if r.PromQL != query.PromQL {
+		if r.Question != query.Question {
 			r = Reading{Since: w.Now}
 		}
 		switch r.Level {
 		case Busy:
 			target := cmp.Or(query.Target.AverageValue, query.Target.Value).AsApproximateFloat64()
-			l.busy, l.wants = query.Name, max(l.wants, hpa.Replicas(r.Value/target))
+			wants := hpa.Replicas(r.Value / target)
+			if r.MostPods > 0 {
+				wants = min(wants, r.MostPods)
+			}
+			l.busy, l.wants = query.Name, max(l.wants, wants)
 		case Idle:
 			l.idleSince = later(l.idleSince, r.Since)
 			if r.At.Before(l.sampled) {

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/source"
 )
 
 func TestOnlyTinyTargetsAreMultiplied(t *testing.T) {
@@ -29,7 +30,7 @@ func TestOnlyTinyTargetsAreMultiplied(t *testing.T) {
 	} {
 		hpa := &HPA{ObjectMeta: metav1.ObjectMeta{Name: "web", Annotations: map[string]string{}}}
 		target := autoscalingv2.MetricTarget{AverageValue: new(resource.MustParse(c.target))}
-		addQuery(hpa, annotation.Query{Name: "q", PromQL: "a + b # note", Target: target}, c.api)
+		addQuery(hpa, annotation.Query{Name: "q", Question: source.Question{Text: "a + b # note"}, Target: target}, c.api)
 		metric := hpa.Spec.Metrics[0]
 		var id autoscalingv2.MetricIdentifier
 		if c.api == ViaCustom {

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/source"
 )
 
 // An HPA asks Evenkeel for ServedMetric, and selects one query by two labels.
@@ -35,18 +37,52 @@ func ID(hpaName string) string {
 	return fmt.Sprintf("%s_%x", hpaName[:42], sum[:10])
 }
 
+// way returns the API by which the HPA asks for a query's value.
+func (w World) way(query annotation.Query) MetricsAPI {
+	switch {
+	case !w.Sources.Runs(query):
+		return ViaAdapter
+	case w.API == ViaAdapter && query.Kind != source.Prometheus:
+		// No adapter knows this query. The HPA asks all the same, since a metric that fails keeps it from shrinking the workload.
+		return ViaExternal
+	}
+	return w.API
+}
+
+// warnIfNotServed tells the user what becomes of the queries while other adapters have both metrics APIs.
+func (p *Plan) warnIfNotServed(w World) {
+	if w.APIProblem == "" {
+		return
+	}
+	var forAdapter bool
+	var lost []string
+	for _, query := range p.Settings.Queries {
+		if query.Kind != source.Prometheus {
+			lost = append(lost, query.Name)
+		} else if w.Sources.Runs(query) {
+			forAdapter = true
+		}
+	}
+	if forAdapter {
+		p.warn(ReasonNotServed, "Evenkeel cannot serve Prometheus metrics, so the HPA asks kube-metrics-adapter for them: "+w.APIProblem)
+	}
+	if len(lost) > 0 {
+		p.warn(ReasonNotServed, fmt.Sprintf("Evenkeel cannot serve metric %s, so the HPA will neither follow it nor shrink the workload: %s",
+			strings.Join(lost, ", "), w.APIProblem))
+	}
+}
+
 func addQuery(hpa *HPA, query annotation.Query, api MetricsAPI) {
 	id := autoscalingv2.MetricIdentifier{Name: ServedMetric, Selector: &metav1.LabelSelector{MatchLabels: map[string]string{LabelQuery: query.Name}}}
 	target, factor := multiplied(query.Target)
-	promQL, hpaLabel := query.PromQL, LabelHPA
+	hpaLabel := LabelHPA
 	if factor > 1 {
 		id.Selector.MatchLabels[LabelFactor] = strconv.FormatInt(factor, 10)
-		// The line break ends a comment in the query.
-		promQL, hpaLabel = fmt.Sprintf("(%s\n) * %d", promQL, factor), LabelMultipliedHPA
+		hpaLabel = LabelMultipliedHPA
 	}
 	if api == ViaAdapter {
 		id.Name = AdapterMetric
-		hpa.Annotations[adapterPrefix+query.Name] = promQL
+		hpa.Annotations[adapterPrefix+query.Name] = adapterQuery(query.Question.Text, factor)
 	} else {
 		id.Selector.MatchLabels[hpaLabel] = ID(hpa.Name)
 	}
@@ -60,6 +96,14 @@ func addQuery(hpa *HPA, query annotation.Query, api MetricsAPI) {
 		}
 	}
 	hpa.Spec.Metrics = append(hpa.Spec.Metrics, metric)
+}
+
+// adapterQuery returns the text that kube-metrics-adapter sends to Prometheus.
+func adapterQuery(text string, factor int64) string {
+	if factor <= 1 {
+		return text
+	}
+	return fmt.Sprintf("(%s\n) * %d", text, factor) // The line break ends a comment in the query.
 }
 
 // Asks reports whether the HPA, which may be nil, asks Evenkeel for a metric by way of the given API.

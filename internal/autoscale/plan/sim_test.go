@@ -9,6 +9,7 @@ import (
 
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/event"
+	"evenkeel.dev/evenkeel/internal/source"
 )
 
 // monday is where each simulation starts.
@@ -52,10 +53,10 @@ type sim struct {
 func newSim(lines ...string) *sim {
 	return &sim{
 		world: World{
-			Now: monday, API: ViaExternal, Sources: annotation.Sources{Names: []string{"default"}},
+			Now: monday, API: ViaExternal, Sources: annotation.PrometheusSources("default"),
 			Workload: Workload{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "shop", Name: "web", UID: "1", Keys: keys(lines...)},
 		},
-		replicas: 1, reading: Reading{PromQL: "q", Since: monday},
+		replicas: 1, reading: Reading{Question: source.Question{Text: "q"}, Since: monday},
 		dies: func() bool { return false }, check: func(Plan, Action) {}, admit: func(*Outcome) {}, meddle: func() {},
 	}
 }
@@ -69,7 +70,7 @@ func (s *sim) annotate(lines ...string) {
 
 // load sets the query's value. A negative one stands for a failure.
 func (s *sim) load(value float64) {
-	r := Reading{PromQL: "q", Level: Idle, Value: value, At: s.world.Now, Since: s.reading.Since}
+	r := Reading{Question: source.Question{Text: "q"}, Level: Idle, Value: value, At: s.world.Now, Since: s.reading.Since}
 	if value > 0 {
 		r.Level = Busy
 	} else if value < 0 {

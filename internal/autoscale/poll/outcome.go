@@ -89,7 +89,7 @@ func (o outcome) label() string {
 // whether a plan could tell the difference.
 func (u *use) judge(now time.Time) bool {
 	last, before := u.probe.last, u.reading
-	r := plan.Reading{PromQL: u.query.PromQL, Value: last.value, At: last.asked, Since: before.Since, Problem: last.problem}
+	r := plan.Reading{Question: u.query.Question, Value: last.value, At: last.asked, Since: before.Since, Problem: last.problem}
 	if last.empty && !u.query.EmptyIsZero {
 		r.Problem = problemEmpty
 	}

@@ -84,7 +84,7 @@ func New(servers map[string]Querier, interval time.Duration) *Poller {
 
 // Sources names the servers.
 func (p *Poller) Sources() annotation.Sources {
-	return annotation.Sources{Names: slices.Sorted(maps.Keys(p.sources))}
+	return annotation.PrometheusSources(slices.Collect(maps.Keys(p.sources))...)
 }
 
 // OnChange sets, before Run, the handler for when a reading's level or problem changes.
@@ -138,19 +138,19 @@ func bindingKey(hpa kube.Key) kube.Key {
 }
 
 func sameQuery(a, b annotation.Query) bool {
-	return a.Name == b.Name && a.Source == b.Source && a.PromQL == b.PromQL && a.EmptyIsZero == b.EmptyIsZero && a.WakeAbove == b.WakeAbove
+	return a.Name == b.Name && a.Source == b.Source && a.Question == b.Question && a.EmptyIsZero == b.EmptyIsZero && a.WakeAbove == b.WakeAbove
 }
 
 func (p *Poller) attach(b *binding, query annotation.Query) *use {
-	u := &use{binding: b, query: query, reading: plan.Reading{PromQL: query.PromQL, Since: time.Now()}}
+	u := &use{binding: b, query: query, reading: plan.Reading{Question: query.Question, Since: time.Now()}}
 	s := p.sources[query.Source]
 	if s == nil { // The last good settings can name a source that has since been removed.
 		u.reading.Problem = fmt.Sprintf("there is no Prometheus source %q", query.Source)
 		return u
 	}
-	if u.probe = s.probes[query.PromQL]; u.probe == nil {
-		u.probe = &probe{source: s, promQL: query.PromQL}
-		s.probes[query.PromQL] = u.probe
+	if u.probe = s.probes[query.Question.Text]; u.probe == nil {
+		u.probe = &probe{source: s, promQL: query.Question.Text}
+		s.probes[query.Question.Text] = u.probe
 	}
 	u.probe.uses = append(u.probe.uses, u)
 	if u.probe.last.asked.IsZero() || b.asleep {

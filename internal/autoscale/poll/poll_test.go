@@ -17,6 +17,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/metric/egress"
 	"evenkeel.dev/evenkeel/internal/metric/prometheus"
+	ask "evenkeel.dev/evenkeel/internal/source"
 )
 
 func vector(at time.Time, values ...float64) (result prometheus.Result) {
@@ -68,7 +69,7 @@ func (s *server) after(d time.Duration, edit func()) {
 var web = kube.Key{Namespace: "shop", Name: "web"}
 
 func queries(source, promQL string) []annotation.Query {
-	return []annotation.Query{{Name: "load", Source: source, PromQL: promQL}}
+	return []annotation.Query{{Name: "load", Source: source, Question: ask.Question{Text: promQL}}}
 }
 
 func bubble(t *testing.T, test func(t *testing.T, p *Poller, a, b *server)) {
@@ -143,7 +144,7 @@ func bindSlow(p *Poller, workloads int) {
 	for i := range workloads {
 		all := queries("a", fmt.Sprint("slow ", i))
 		for j := range 19 {
-			all = append(all, annotation.Query{Name: fmt.Sprint(j), Source: "a", PromQL: fmt.Sprint("slow ", i, j)})
+			all = append(all, annotation.Query{Name: fmt.Sprint(j), Source: "a", Question: ask.Question{Text: fmt.Sprint("slow ", i, j)}})
 		}
 		p.Bind(kube.Key{Name: fmt.Sprint(i)}, all, false)
 	}

@@ -32,7 +32,7 @@ func (in *install) configNamespace() string { return cmp.Or(in.ConfigNamespace, 
 
 func (in *install) sources() annotation.Sources {
 	if in.Autoscaling.PrometheusURL != "" && in.Autoscaling.PrometheusSources == "" {
-		return annotation.Sources{Names: []string{annotation.DefaultSource}}
+		return annotation.PrometheusSources(annotation.DefaultSource)
 	}
 	return annotation.Sources{Unknown: in.Autoscaling.PrometheusSources != ""}
 }
