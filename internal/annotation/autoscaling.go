@@ -8,15 +8,16 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	"evenkeel.dev/evenkeel/internal/autoscale/schedule"
+	"evenkeel.dev/evenkeel/internal/hpa"
 )
-
-const defaultIdleAfter = 5 * time.Minute
 
 // Input is everything that a workload's autoscaling settings come from.
 type Input struct {
 	// Keys are the workload's own, as chosen by Select.
 	Keys Keys
-	// Namespace holds schedules that lie beneath the profile and the workload's keys.
+	// Exemptions are the workload's too, as chosen by Exemptions.
+	Exemptions Keys
+	// Namespace holds the Inherited keys, which lie beneath the profile and the workload's.
 	Namespace Keys
 	Profiles  Profiles
 	Sources   Sources
@@ -31,7 +32,9 @@ type Autoscaling struct {
 	Queries   []Query
 	Behavior  *autoscalingv2.HorizontalPodAutoscalerBehavior
 	Schedules []schedule.Schedule
-	IdleAfter time.Duration
+	Sleep
+	// WarmUp is how long after its start a pod's CPU causes no scale-up.
+	WarmUp time.Duration
 	// Fallback is a floor while a query's value is unknown. Zero means none.
 	Fallback int32
 	Pause    Pause
@@ -53,10 +56,26 @@ func (p Pause) Holds(now time.Time) bool { return p.On && (p.Until.IsZero() || n
 // HasMetric reports whether anything but schedules sizes the workload.
 func (a *Autoscaling) HasMetric() bool { return len(a.Metrics)+len(a.Queries) > 0 }
 
+// BoundsAt returns the bounds that the schedules and awakeUntil give at a moment.
+func (a *Autoscaling) BoundsAt(now time.Time) schedule.Bounds {
+	schedules := a.Schedules
+	if a.KeptAwake(now) {
+		schedules = slices.DeleteFunc(slices.Clone(schedules), schedule.Schedule.Sleeps)
+	}
+	bounds := schedule.At(now, a.Min, a.Max, schedules)
+	if a.KeptAwake(now) || a.KeepsSize && !a.WakesOnRequest() {
+		bounds.Min = max(bounds.Min, min(bounds.Max, 1))
+	}
+	if a.KeptAwake(now) && (bounds.Next.IsZero() || a.AwakeUntil.Before(bounds.Next)) {
+		bounds.Next = a.AwakeUntil
+	}
+	return bounds
+}
+
 // MaySleep reports whether the minimum is ever zero.
 func (a *Autoscaling) MaySleep() bool {
 	return a.Min == 0 || slices.ContainsFunc(a.Schedules, func(s schedule.Schedule) bool {
-		return (s.Min != nil && *s.Min == 0) || (s.Max != nil && *s.Max == 0)
+		return (s.Min != nil && *s.Min == 0) || s.Sleeps()
 	})
 }
 
@@ -69,30 +88,39 @@ func Parse(in Input) (*Autoscaling, Faults) {
 	if s := own.group(subject{})[fieldProfile]; s.given() {
 		r.add(r.profile(s, in.Profiles).withoutRelease(), "in profile "+s.value)
 	}
-	r.add(in.Keys, "")
+	r.add(in.Keys.with(in.Exemptions), "")
 	// A misspelt key would otherwise be reported again as a missing one.
 	if r.faults.Fatal() {
 		return nil, r.faults
 	}
+	if r.optedOut() && len(in.Namespace) > 0 {
+		in.Namespace = nil
+		return Parse(in)
+	}
 
-	a := &Autoscaling{Min: 1, IdleAfter: defaultIdleAfter}
+	a := &Autoscaling{Min: 1, Sleep: r.sleep(in.Namespace)}
 	top := r.group(subject{})
 	if least, ok := read(&r, top[fieldMin], parseCount); ok {
 		a.Min = least
-	}
-	if idle, ok := read(&r, top[fieldIdleAfter], parseDuration); ok {
-		a.IdleAfter = idle
-	}
-	if !top[fieldMax].given() {
-		r.missing(subject{}, fieldMax, `set it to the most pods that the workload may have, like "10"`)
+	} else if a.WakesOnRequest() {
+		a.Min = 0
 	}
 	a.Max, _ = read(&r, top[fieldMax], parseCount)
 	a.Fallback, _ = read(&r, top[fieldFallback], parseCount)
 	a.Pause, _ = read(&r, top[fieldPaused], parsePause)
+	a.WarmUp, _ = read(&r, top[fieldWarmUp], parseWarmUp)
 	a.Metrics, a.Queries, a.Behavior, a.Schedules = r.metrics(), r.queries(in.Sources), r.behavior(), r.schedules()
+	switch a.KeepsSize = r.keepsSize(a, in.Namespace.IncludesAll()); {
+	case a.KeepsSize:
+		a.Max = 1
+	case !top[fieldMax].given() && !(top[fieldWakeOn].given() && !a.WakesOnRequest()): // Mending that key may be all that it takes.
+		r.missing(subject{}, fieldMax, `set it to the most pods that the workload may have, like "10"`)
+	}
 	if !r.faults.Fatal() {
 		r.checkBounds(a)
 		r.checkSignals(a, in.Sources)
+		r.checkSleep(a)
+		r.checkWarmUp(a)
 		r.checkPod(in.Pod)
 	}
 	if r.faults.Fatal() {
@@ -109,7 +137,7 @@ func (r *reader) checkBounds(a *Autoscaling) {
 		r.fail(top[fieldMax], `would never let the workload run; use 1 or more, and set minReplicas or a schedule's maxReplicas to "0" for sleep`)
 	case a.Min > a.Max:
 		r.minOverMax(top[fieldMin], top[fieldMax])
-	case a.Fallback > a.Max:
+	case a.Fallback > a.Max && !a.KeepsSize:
 		r.minOverMax(top[fieldFallback], top[fieldMax])
 	}
 	for _, s := range a.Schedules {
@@ -124,10 +152,10 @@ func (r *reader) checkBounds(a *Autoscaling) {
 // checkSignals makes sure that something sizes the workload, and can wake it.
 func (r *reader) checkSignals(a *Autoscaling, sources Sources) {
 	top := r.group(subject{})
-	wakes := slices.ContainsFunc(a.Schedules, func(s schedule.Schedule) bool { return s.Min != nil && *s.Min > 0 })
+	wakes := a.WakesOnRequest() || slices.ContainsFunc(a.Schedules, func(s schedule.Schedule) bool { return s.Min != nil && *s.Min > 0 })
 	queried := len(a.Queries) > 0 && !sources.None()
 	switch count := len(a.Metrics) + len(a.Queries); {
-	case count == 0 && len(a.Schedules) == 0:
+	case count == 0 && len(a.Schedules) == 0 && !a.KeepsSize:
 		r.fail(top[fieldMax], `has no metric or schedule to scale on; add one, like %s: "70"`, subject{kind: kindCPU}.key(fieldUtilization))
 	case count > maxMetrics:
 		r.fail(top[fieldMax], "comes with %d metrics; use at most %d", count, maxMetrics)
@@ -135,15 +163,20 @@ func (r *reader) checkSignals(a *Autoscaling, sources Sources) {
 		r.fail(top[fieldMin], needsPrometheus)
 	case a.Min == 0 && !queried && !wakes:
 		r.fail(top[fieldMin], "leaves nothing to wake the workload, as no pod reports metrics at zero; "+
-			"add a Prometheus metric, or a schedule with a minReplicas of 1 or more")
+			"add %s, a queue or Prometheus metric, or a schedule with a minReplicas of 1 or more", subject{}.key(fieldWakeOn))
 	}
 	if s := top[fieldFallback]; a.Fallback > 0 && len(a.Queries) == 0 {
 		r.warn(s, "has no effect without a Prometheus metric; add one, or remove this key")
 	} else if a.Fallback > 0 && !queried {
 		r.fail(s, needsPrometheus)
 	}
-	if s := top[fieldIdleAfter]; s.given() && !a.MaySleep() {
-		r.warn(s, `has no effect unless minReplicas is "0"; set that, or remove this key`)
+}
+
+func (r *reader) checkWarmUp(a *Autoscaling) {
+	onCPU := slices.ContainsFunc(a.Metrics, func(m autoscalingv2.MetricSpec) bool { return hpa.KindOf(m) == hpa.CPU })
+	if a.WarmUp > 0 && !onCPU {
+		r.warn(r.group(subject{})[fieldWarmUp], "has no effect without a CPU metric; add one, or remove this key")
+		a.WarmUp = 0
 	}
 }
 

@@ -53,9 +53,19 @@ func Ours(annotations map[string]string) Keys {
 	return Keys(annotations).filter(func(k key) bool { return k.kind != kindStatus })
 }
 
-// Autoscaling returns the autoscaling keys among ks, or nil.
+// Autoscaling returns the keys among ks that ask for autoscaling, or nil.
 func (ks Keys) Autoscaling() Keys {
-	return Ours(ks).filter(func(k key) bool { return k.kind != kindRelease })
+	return Ours(ks).filter(func(k key) bool { return k.kind != kindRelease && !k.isExemption() })
+}
+
+// with returns both sets of keys, and changes neither.
+func (ks Keys) with(more Keys) Keys {
+	if len(more) == 0 {
+		return ks
+	}
+	both := maps.Clone(more)
+	maps.Copy(both, ks)
+	return both
 }
 
 // withoutRelease keeps every other key, even one that is not ours.

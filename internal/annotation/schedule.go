@@ -41,16 +41,26 @@ func (r *reader) minOverMax(least, most setting) {
 	r.fail(least, "is above %s: %q; lower the one or raise the other", most.key, most.value)
 }
 
+// checkInherited checks the keys that go with a Namespace's schedules.
+func (r *reader) checkInherited(schedules []schedule.Schedule) {
+	top := r.group(subject{})
+	read(r, top[fieldAwakeUntil], parseTime)
+	include, _ := read(r, top[fieldInclude], oneOf(includeAll, includeNone))
+	if include == includeAll && !r.faults.Fatal() && !slices.ContainsFunc(schedules, schedule.Schedule.Sleeps) {
+		r.warn(top[fieldInclude], `has no effect without a schedule whose maxReplicas is "0"; add one, or remove this key`)
+	}
+}
+
 // CheckNamespace returns the faults in a Namespace's annotations.
 func CheckNamespace(annotations Keys) Faults {
 	var r reader
-	r.add(annotations.Schedules(), "")
+	r.add(annotations.Inherited(), "")
 	if !r.faults.Fatal() {
-		r.schedules()
+		r.checkInherited(r.schedules())
 	}
-	others := Ours(annotations).filter(func(k key) bool { return k.kind != kindSchedule && !k.isNotify() && !k.isFreeze() })
+	others := Ours(annotations).filter(func(k key) bool { return k.kind != kindSchedule && !k.isExemption() && !k.isNotify() && !k.isFreeze() })
 	for _, text := range slices.Sorted(maps.Keys(others)) {
-		r.warn(setting{key: text, value: others[text]}, "has no effect on a Namespace, where only schedules, notify, freeze and window count; move it to the workload or a profile")
+		r.warn(setting{key: text, value: others[text]}, "has no effect on a Namespace, where only schedules, include, awakeUntil, notify, freeze and window count; move it to the workload or a profile")
 	}
 	_, ofNotify := ParseNotify(NotifyInput{Own: annotations})
 	_, ofFreeze := ParseFreeze("", annotations)

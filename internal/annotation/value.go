@@ -125,9 +125,25 @@ func parsePause(text string) (Pause, error) {
 	case "false":
 		return Pause{}, nil
 	}
-	until, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(text), " ", "T", 1))
+	until, err := parseTime(text)
 	if err != nil {
 		return Pause{}, errors.New(`is not a pause; write "true", "false" or an end time with its zone, like "2027-03-01T09:00:00Z"`)
 	}
-	return Pause{On: true, Until: until.UTC()}, nil
+	return Pause{On: true, Until: until}, nil
+}
+
+func parseTime(text string) (time.Time, error) {
+	at, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(text), " ", "T", 1))
+	if err != nil {
+		return time.Time{}, errors.New(`is not a time with its zone; write it like "2027-03-01T09:00:00Z", or use evenkeel keep-awake`)
+	}
+	return at.UTC(), nil
+}
+
+func parseWarmUp(text string) (time.Duration, error) {
+	d, err := parseDuration(text)
+	if d > time.Hour {
+		return 0, errors.New(`is too long, as new pods' CPU would not count for all that time; use at most "1h"`)
+	}
+	return d, err
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +19,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/autoscale/poll"
 	"evenkeel.dev/evenkeel/internal/kube"
+	"evenkeel.dev/evenkeel/internal/waker/detour"
 	"evenkeel.dev/evenkeel/internal/workload"
 	"evenkeel.dev/evenkeel/internal/workload/watch"
 )
@@ -30,6 +32,9 @@ type Config struct {
 	Events    *kube.Events
 	Workloads *watch.Set
 	Poller    *poll.Poller
+	// Detours leads Services to the wakers, and SettleTime is how long proxies may take to follow it.
+	Detours    *detour.Keeper
+	SettleTime time.Duration
 	// Profiles names the ConfigMap.
 	Profiles kube.Key
 	// Delivery says how the values of queries reach HPAs now, and why not by Evenkeel if they cannot.
@@ -47,6 +52,9 @@ type Controller struct {
 	namespaces *kube.Cache[annotation.Keys]
 	profiles   *kube.Cache[annotation.Profiles]
 
+	keyless *keyless
+	samples *samples
+
 	loop     *kube.Loop[watch.Ref]
 	standing *kube.Standing
 	leading  atomic.Bool
@@ -63,13 +71,14 @@ func New(config Config) *Controller {
 	c.byWorkload, c.byAPI = c.hpas.Index(workloadKeys), c.hpas.Index(apiKeys)
 
 	c.namespaces = kube.NewMetadataCache(c.Cluster, c.Cluster.NamespacesScope(), func(namespace *metav1.PartialObjectMetadata) *annotation.Keys {
-		if keys := annotation.Ours(namespace.Annotations).Schedules(); len(keys) > 0 {
+		if keys := annotation.Ours(namespace.Annotations).Inherited(); len(keys) > 0 {
 			return &keys
 		}
 		return nil
 	})
 	c.profiles = kube.NewTypedCache(c.Cluster, kube.ConfigMapScope(c.Profiles),
 		func(profiles *corev1.ConfigMap) *annotation.Profiles { return new(annotation.Profiles(profiles.Data)) })
+	c.keyless, c.samples = newKeyless(c.Cluster, c.Workloads, c.keylessChanged), newSamples(c.Cluster, c.wake)
 	c.route()
 	return c
 }
@@ -108,21 +117,39 @@ func (c *Controller) Lead(ctx context.Context) error {
 	}
 	c.Poller.Lead()
 	c.leading.Store(true)
+	go c.keyless.run(ctx, c.includesAny)
+	go c.samples.run(ctx)
 	c.Reconsider()
 	return c.loop.Run(ctx)
 }
 
-// Reconsider queues, behind all else, every workload that has our keys or our HPA.
+// Reconsider queues, behind all else, every workload that has our keys or our HPA, or that its namespace includes.
 func (c *Controller) Reconsider() {
 	if !c.leading.Load() {
 		return
 	}
 	c.loop.AddIdle(c.Workloads.Select(func(*workload.Object) bool { return true })...)
+	c.keyless.check()
+	for _, namespace := range c.namespaces.Keys() {
+		if c.includes(namespace.Name) {
+			c.loop.AddIdle(c.keyless.in(namespace.Name)...)
+		}
+	}
 	for _, hpa := range c.hpas.List() {
 		if plan.Managed(hpa) {
 			c.loop.AddIdle(workloadsOf(hpa)...)
 		}
 	}
+}
+
+// includes reports whether a namespace's schedules cover workloads with no keys.
+func (c *Controller) includes(namespace string) bool {
+	keys := c.namespaces.Get(kube.Key{Name: namespace})
+	return keys != nil && keys.IncludesAll()
+}
+
+func (c *Controller) includesAny() bool {
+	return slices.ContainsFunc(c.namespaces.Keys(), func(namespace kube.Key) bool { return c.includes(namespace.Name) })
 }
 
 // Needs reports whether any HPA asks Evenkeel for a metric by way of an API.

@@ -43,7 +43,7 @@ func stateOf(p plan.Plan) string {
 		return "blocked"
 	case has(plan.ReasonMetricUnknown):
 		return "holding"
-	case p.Settings == nil:
+	case p.Settings == nil, p.Settings.KeepsSize && !p.Settings.WakesOnRequest() && p.Memory.Wanted == nil:
 		return ""
 	case plan.Asleep(p.Memory.Wanted):
 		return "asleep"

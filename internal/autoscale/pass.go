@@ -8,11 +8,13 @@ import (
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/kube"
+	"evenkeel.dev/evenkeel/internal/waker/detour"
 	"evenkeel.dev/evenkeel/internal/workload"
 	"evenkeel.dev/evenkeel/internal/workload/watch"
 )
@@ -42,12 +44,13 @@ func (c *Controller) pass(ctx context.Context, ref watch.Ref) (time.Duration, er
 		return 0, err
 	}
 	if s == nil {
-		c.standing.Forget(c.memory.drop(ref))
+		c.forget(ref)
 		return 0, nil
 	}
 	e := c.memory.get(ref)
 	if e.uid != s.object.UID {
 		c.standing.Forget(e.uid)
+		c.samples.drop(ref)
 		e = entry{uid: s.object.UID}
 	}
 
@@ -61,6 +64,7 @@ func (c *Controller) pass(ctx context.Context, ref watch.Ref) (time.Duration, er
 		world.Replicas = &s.scale.Spec.Replicas
 		p = plan.Next(world)
 	}
+	c.delegate(s, p)
 	if err = c.apply(ctx, s, &p); err == nil {
 		e.memory = p.Memory
 	} else if p.Settings != nil {
@@ -69,10 +73,41 @@ func (c *Controller) pass(ctx context.Context, ref watch.Ref) (time.Duration, er
 	e.state = stateOf(p)
 	c.memory.put(ref, e)
 	wake, err := c.report(ctx, s, p, err)
-	if len(world.Workload.Keys) == 0 && wake == 0 && err == nil {
-		c.standing.Forget(c.memory.drop(ref))
+	if len(world.Workload.Keys) == 0 && p.Settings == nil && len(p.Standing) == 0 && wake == 0 && err == nil {
+		c.forget(ref)
 	}
 	return wake, err
+}
+
+// forget drops all that is kept for a workload that is gone, or that Evenkeel no longer scales.
+func (c *Controller) forget(ref watch.Ref) {
+	c.standing.Forget(c.memory.drop(ref))
+	c.samples.drop(ref)
+	if kind := c.Workloads.Kind(ref.Kind); kind != nil && kind.Synced() {
+		c.Detours.Set(ref, detour.Want{})
+	}
+}
+
+// delegate hands over what the plan wants done in the background. Each part asks for another pass when it has news.
+func (c *Controller) delegate(s *subject, p plan.Plan) {
+	var selector string
+	if s.scale != nil {
+		selector = s.scale.Status.Selector
+	}
+	if p.Detour != nil {
+		owner := metav1.OwnerReference{APIVersion: s.object.APIVersion, Kind: s.object.Kind, Name: s.Name, UID: s.object.UID, Controller: new(true)}
+		c.Detours.Set(s.Ref, detour.Want{WantedDetour: *p.Detour, Owner: owner, Selector: selector})
+	}
+	switch settings := p.Settings; {
+	case settings == nil || settings.WarmUp == 0 && !settings.WakesOnRequest():
+		c.samples.drop(s.Ref)
+	case p.NeedsSample:
+		order := sampleOrder{selector: selector}
+		if settings.WarmUp > 0 && p.Memory.Wanted != nil {
+			order.hpa = p.Memory.Wanted.Name
+		}
+		c.samples.order(s.Ref, order)
+	}
 }
 
 // find returns nil if there is nothing to decide about the workload.
@@ -83,7 +118,8 @@ func (c *Controller) find(ctx context.Context, ref watch.Ref) (*subject, error) 
 	}
 	object := kind.Get(ref.Key)
 	if object == nil {
-		if !slices.ContainsFunc(c.byWorkload.List(indexKey(ref)), plan.Managed) && !plan.Asleep(c.memory.get(ref).memory.Wanted) {
+		ours := slices.ContainsFunc(c.byWorkload.List(indexKey(ref)), plan.Managed) || plan.Asleep(c.memory.get(ref).memory.Wanted)
+		if !ours && !c.includes(ref.Namespace) {
 			return nil, nil
 		}
 		// The cache cannot tell a workload that lost its keys from one that is
@@ -126,6 +162,7 @@ func (c *Controller) observe(s *subject, memory plan.Memory) plan.World {
 	around := c.Surroundings(s.Namespace)
 	w := plan.World{
 		Now: time.Now(), Workload: s.planned, HPAs: s.hpas, Memory: memory,
+		Pods: c.samples.get(s.Ref), Detour: c.Detours.State(s.Ref), SettleTime: c.SettleTime,
 		Namespace: around.Namespace, NamespaceUnknown: !c.namespaces.HasSynced(), Profiles: around.Profiles, Sources: around.Sources,
 	}
 	w.API, w.APIProblem = c.Delivery()

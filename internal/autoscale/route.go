@@ -23,8 +23,11 @@ func (c *Controller) route() {
 	c.namespaces.OnChange(func(change kube.Change[annotation.Keys]) {
 		if !maps.Equal(orZero(change.Old), orZero(change.New)) {
 			c.wake(c.Workloads.Select(func(o *workload.Object) bool { return o.Namespace == change.Key.Name })...)
+			c.keyless.check()
+			c.wake(c.keyless.in(change.Key.Name)...)
 		}
 	})
+	c.Detours.OnChange(func(ref watch.Ref) { c.loop.Add(ref) })
 	c.profiles.OnChange(c.profilesChanged)
 	c.Poller.OnChange(func(hpa kube.Key) { c.wake(workloadsOf(c.hpas.Get(hpa))...) })
 }
@@ -39,9 +42,17 @@ func (c *Controller) workloadChanged(ref watch.Ref, before, after *workload.Obje
 	changed := before == nil || after == nil || !sameInput(before, after)
 	// A Deployment may have the keys for the pods that a Rollout runs.
 	for _, concerned := range slices.Concat([]watch.Ref{ref}, deploymentBehind(before), deploymentBehind(after)) {
-		if changed || before.Generation != after.Generation && c.memory.get(concerned).followsSize {
+		// Its status follows its pods, so any change may mean that some have started.
+		sampled := c.samples.outdate(concerned)
+		if changed || sampled || before.Generation != after.Generation && c.memory.get(concerned).followsSize {
 			c.wake(concerned)
 		}
+	}
+}
+
+func (c *Controller) keylessChanged(ref watch.Ref) {
+	if c.includes(ref.Namespace) || c.memory.get(ref).uid != "" {
+		c.wake(ref)
 	}
 }
 
@@ -80,7 +91,7 @@ func (c *Controller) hpaChanged(change kube.Change[plan.HPA]) {
 		if kind == nil {
 			continue
 		}
-		if o := kind.Get(ref.Key); managed || o != nil {
+		if o := kind.Get(ref.Key); managed || o != nil || c.includes(ref.Namespace) {
 			c.wake(append(deploymentBehind(o), ref)...)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 )
 
-// metricsTimeout is how long metrics.k8s.io may take to answer.
-const metricsTimeout = 5 * time.Second
+// metricsTimeout keeps a metrics API that hangs from holding a worker.
+const metricsTimeout = 3 * time.Second
 
 // PodMetrics asks metrics.k8s.io for the usage of the pods that a selector matches, and returns it by their names.
 func PodMetrics(ctx context.Context, api rest.Interface, namespace, selector string) (map[string]*metricsv1beta1.PodMetrics, error) {

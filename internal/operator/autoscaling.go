@@ -26,8 +26,9 @@ func (o *operator) setUpAutoscaling() error {
 	}
 	config := autoscale.Config{
 		Cluster: o.cluster, Events: o.events,
-		Workloads:     o.workloads,
-		Poller:        poll.New(servers, o.Autoscaling.PrometheusInterval),
+		Workloads: o.workloads,
+		Poller:    poll.New(servers, o.Autoscaling.PrometheusInterval),
+		Detours:   o.setUpDetours(), SettleTime: o.Routers.SettleTime,
 		Profiles:      o.profiles(),
 		Delivery:      func() (plan.MetricsAPI, string) { return plan.ViaAdapter, "" },
 		DemandChanged: func() {},

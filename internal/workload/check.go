@@ -106,14 +106,17 @@ func (o *Object) ForAutoscaling(profiles annotation.Profiles) *Object {
 // CheckAutoscaling returns what is wrong with the autoscaling keys of an object that ForAutoscaling returned.
 func (o *Object) CheckAutoscaling(s Surroundings) annotation.Faults {
 	keys, templateIgnored := annotation.Select(o.Own, o.Template)
+	exemptions := annotation.Exemptions(o.Own, o.Template)
 	if len(keys) == 0 {
-		return nil
+		return annotation.CheckExemptions(exemptions)
 	}
-	namespace := s.Namespace.Schedules()
+	namespace := s.Namespace.Inherited()
 	if annotation.CheckNamespace(namespace).Fatal() {
 		namespace = nil // That is the namespace's fault, and is reported there.
 	}
-	_, faults := annotation.Parse(annotation.Input{Keys: keys, Namespace: namespace, Profiles: s.Profiles, Sources: s.Sources, Pod: o.Pod})
+	_, faults := annotation.Parse(annotation.Input{
+		Keys: keys, Exemptions: exemptions, Namespace: namespace, Profiles: s.Profiles, Sources: s.Sources, Pod: o.Pod,
+	})
 	if templateIgnored {
 		key := slices.Min(slices.Collect(maps.Keys(o.Template.Autoscaling())))
 		faults = append(faults, annotation.Fault{

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -47,6 +48,13 @@ func build(w World, found ownership, settings *annotation.Autoscaling, r record,
 	}
 	if sized.asleep != "" {
 		wanted.Annotations[keyAsleep] = sized.asleep
+	}
+	if sized.usualMax > 0 {
+		wanted.Annotations[keyWarmingUp] = fmt.Sprint(sized.usualMax)
+	}
+	if settings.WarmUp > 0 && settings.Behavior == nil {
+		// With no behavior, an HPA scales up to the most that it has wanted in five minutes, once its maximum allows.
+		wanted.Spec.Behavior = hpa.WithDefaults(&autoscalingv2.HorizontalPodAutoscalerBehavior{})
 	}
 	if sized.fallback {
 		wanted.Annotations[keyFallback] = "true"

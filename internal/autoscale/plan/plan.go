@@ -9,7 +9,6 @@ import (
 
 	"evenkeel.dev/evenkeel/internal/altered"
 	"evenkeel.dev/evenkeel/internal/annotation"
-	"evenkeel.dev/evenkeel/internal/autoscale/schedule"
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
@@ -33,6 +32,7 @@ const (
 	ReasonAltered          event.Reason = altered.Reason
 	ReasonToleranceDropped event.Reason = "ToleranceDropped"
 	ReasonMetricUnknown    event.Reason = "MetricUnknown"
+	ReasonCannotWake       event.Reason = "CannotWakeOnRequest"
 	ReasonNotServed        event.Reason = "MetricsNotServed"
 )
 
@@ -51,13 +51,24 @@ func Next(w World) Plan {
 	if previous == nil {
 		previous = w.Memory.Wanted
 	}
-	if len(w.Workload.Keys) == 0 {
+	last := recordOf(previous)
+	if previous == nil && w.Memory.lastGood != nil {
+		last = *w.Memory.lastGood
+	}
+	namespace, namespaceFaults := inherited(w, last)
+	keyless := len(w.Workload.Keys) == 0
+	if keyless && (!namespace.IncludesAll() || w.Workload.Controlled || w.Workload.Exemptions.OptsOut()) {
 		return leave(p, w, found, previous, "the workload has no autoscaling annotations left")
 	}
-	settings, record := p.readSettings(w, previous)
-	if len(found.foreign) > 0 {
-		p.warn(ReasonForeignHPA, describeForeign(w.Workload, found.foreign[0]))
-		return leave(p, w, found, previous, "it would fight HPA "+found.foreign[0].Name)
+	p.tell(namespaceFaults)
+	settings, record := p.readSettings(w, namespace, last)
+	if rival := found.rival(keyless || settings != nil && settings.KeepsSize); rival != nil {
+		if !keyless {
+			p.warn(ReasonForeignHPA, describeForeign(w.Workload, rival))
+		} else if !Managed(rival) {
+			p.warn(ReasonForeignHPA, describeLeftOut(rival))
+		}
+		return leave(p, w, found, previous, "it would fight HPA "+rival.Name)
 	}
 	if settings == nil {
 		return p
@@ -67,16 +78,25 @@ func Next(w World) Plan {
 		p.wakeAt(w.Now.Add(time.Minute))
 		return p
 	}
-	if w.Replicas == nil && (settings.MaySleep() || settings.Pause.Holds(w.Now) || w.Now.Before(extraPodsUntil(w, settings)) || Asleep(previous)) {
+	if w.Replicas == nil && (followsSize(w, settings) || Asleep(previous)) {
 		return Plan{NeedsReplicas: true}
 	}
 
-	p.Settings, p.Bounds = settings, schedule.At(w.Now, settings.Min, settings.Max, settings.Schedules)
-	if len(settings.Schedules) > 0 {
-		p.wakeAt(p.Bounds.Next)
+	p.Settings, p.Bounds = settings, settings.BoundsAt(w.Now)
+	if p.wakeAt(p.Bounds.Next); len(settings.Schedules) > 0 {
 		p.wakeAt(w.Now.Add(clockCheck))
 	}
+	p.Memory.Restless = w.Memory.Restless
+	p.Memory.Restless.fallingAsleep = time.Time{}
 	sized := p.size(w, previous)
+	p.warnOfDetour(w)
+	if settings.KeepsSize {
+		if p.Memory.lastGood = new(record); sized.asleep == "" {
+			p.dropRecord(found)
+			return p
+		}
+		record.Size = sized.min
+	}
 	wanted := build(w, found, settings, record, sized)
 	p.Memory.HPAWrites, p.Memory.ScaleWrites = w.Memory.HPAWrites, w.Memory.ScaleWrites
 	for _, duplicate := range found.duplicates {
@@ -103,21 +123,29 @@ func describeForeign(w Workload, foreign *HPA) string {
 		"delete that HPA or remove the annotations", foreign.Name)
 }
 
+// followsSize reports whether a plan depends on the replica count.
+func followsSize(w World, settings *annotation.Autoscaling) bool {
+	return settings.MaySleep() || settings.KeepsSize || settings.WakesOnRequest() || settings.WarmUp > 0 ||
+		settings.Pause.Holds(w.Now) || w.Now.Before(extraPodsUntil(w, settings))
+}
+
+// inherited returns the namespace's keys in force, and their fatal faults. One typo there must not block every workload in it.
+func inherited(w World, last record) (annotation.Keys, annotation.Faults) {
+	faults := annotation.CheckNamespace(w.Namespace)
+	if !faults.Fatal() && !w.NamespaceUnknown {
+		return w.Namespace, nil
+	}
+	for i := range faults {
+		faults[i].Origin = annotation.OnNamespace
+	}
+	return last.Namespace, faults
+}
+
 // readSettings returns the settings in force and their record. After bad input they
 // are the last good ones, read back from the HPA, so schedules and waking go on.
-func (p *Plan) readSettings(w World, previous *HPA) (*annotation.Autoscaling, record) {
-	last := recordOf(previous)
-	namespace := w.Namespace
-	if faults := annotation.CheckNamespace(namespace); faults.Fatal() || w.NamespaceUnknown {
-		// One typo on a namespace must not block every workload in it.
-		for i := range faults {
-			faults[i].Origin = annotation.OnNamespace
-		}
-		p.tell(faults)
-		namespace = last.Namespace
-	}
+func (p *Plan) readSettings(w World, namespace annotation.Keys, last record) (*annotation.Autoscaling, record) {
 	settings, faults := annotation.Parse(annotation.Input{
-		Keys: w.Workload.Keys, Namespace: namespace, Profiles: w.Profiles, Sources: w.Sources, Pod: w.Workload.Pod,
+		Keys: w.Workload.Keys, Exemptions: w.Workload.Exemptions, Namespace: namespace, Profiles: w.Profiles, Sources: w.Sources, Pod: w.Workload.Pod,
 	})
 	p.tell(faults)
 	if w.Workload.TemplateIgnored {
@@ -141,16 +169,13 @@ func (p *Plan) tell(faults annotation.Faults) {
 
 // leave removes what Evenkeel made, first waking a workload that it put to sleep.
 func leave(p Plan, w World, found ownership, previous *HPA, why string) Plan {
+	p.Detour = &WantedDetour{}
 	if Asleep(previous) {
 		if w.Replicas == nil {
 			return Plan{NeedsReplicas: true}
 		}
 		if *w.Replicas == 0 {
-			size := int32(1)
-			if last := recordOf(previous).settings(); last != nil {
-				size = max(size, last.Min)
-			}
-			p.Actions = append(p.Actions, wake(size, "Evenkeel no longer scales it"))
+			p.Actions = append(p.Actions, wake(sizeToWakeTo(previous), "Evenkeel no longer scales it"))
 		}
 	}
 	for _, hpa := range append(found.duplicates, found.own) {

@@ -16,6 +16,8 @@ const (
 	keyRecord = statusPrefix + "settings"
 	// keyAsleep holds the time at which Evenkeel chose to scale the workload to zero.
 	keyAsleep = hpa.KeyAsleep
+	// keyWarmingUp holds the usual maximum while a warm-up lowers it.
+	keyWarmingUp = hpa.KeyWarmingUp
 	// keyFallback is present while fallbackReplicas is the floor.
 	keyFallback = statusPrefix + "fallback"
 	// keyToleranceDropped is present when the server did not store tolerance.
@@ -29,6 +31,8 @@ const (
 type record struct {
 	Keys      annotation.Keys `json:"keys"`
 	Namespace annotation.Keys `json:"namespace,omitempty"`
+	// Size is what a workload with no bounds wakes to.
+	Size int32 `json:"size,omitempty"`
 }
 
 // recordOf returns an empty record for an HPA that has none or a damaged one.
@@ -67,6 +71,9 @@ func AsleepSince(hpa *HPA) time.Time {
 	since, _ := time.Parse(time.RFC3339, hpa.Annotations[keyAsleep]) // Unreadable is unknown.
 	return since
 }
+
+// WarmingUp reports whether the HPA's maximum is held down while new pods warm up.
+func WarmingUp(hpa *HPA) bool { return hpa.Annotations[keyWarmingUp] != "" }
 
 // InFallback reports whether the HPA's minimum is fallbackReplicas.
 func InFallback(hpa *HPA) bool { return hpa.Annotations[keyFallback] != "" }

@@ -11,6 +11,9 @@ import (
 
 // summary reads like "2 to 20 replicas (schedule day) on cpu at 70%".
 func summary(settings *annotation.Autoscaling, s sizing) string {
+	if settings.KeepsSize {
+		return fmt.Sprintf("it records that the workload sleeps, and wakes to %d", s.min)
+	}
 	text := fmt.Sprintf("%d to %d replicas", s.min, s.max)
 	if s.min == s.max {
 		text = fmt.Sprintf("fixed at %d", s.min)

@@ -21,6 +21,10 @@ type Workload struct {
 	Keys            annotation.Keys
 	TemplateIgnored bool
 	Pod             *annotation.Pod
+	// Exemptions are its keys include and awakeUntil.
+	Exemptions annotation.Keys
+	// Controlled says that another object controls it, whose controller would undo a sleep.
+	Controlled bool
 	// Rollout names the Rollout that sizes a Deployment's pods, if one does.
 	// The Deployment still owns the HPA, but the Rollout is what is scaled.
 	Rollout string
@@ -41,6 +45,7 @@ func WorkloadOf(o *workload.Object) Workload {
 	w := Workload{
 		APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, UID: o.UID,
 		Keys: keys, TemplateIgnored: ignored, Pod: o.Pod,
+		Exemptions: annotation.Exemptions(o.Own, o.Template), Controlled: !o.Controller.Empty(),
 	}
 	if o.WorkloadRef != nil {
 		w.TemplateFrom = o.WorkloadRef.Deployment

@@ -36,7 +36,7 @@ type World struct {
 	// Replicas is nil until a plan has asked for it with NeedsReplicas.
 	Replicas *int32
 
-	// Namespace holds the schedule keys on the workload's namespace, unless
+	// Namespace holds the Inherited keys on the workload's namespace, unless
 	// NamespaceUnknown says that they could not be read.
 	Namespace        annotation.Keys
 	NamespaceUnknown bool
@@ -47,6 +47,11 @@ type World struct {
 	APIProblem string
 	// Readings are the latest results of the workload's queries, by name.
 	Readings map[string]Reading
+	// Pods is the latest sample, or nil.
+	Pods *Sample
+	// Detour is how its Services stand with the waker. SettleTime is how long proxies may take to follow a change to them.
+	Detour     Detour
+	SettleTime time.Duration
 
 	Memory Memory
 }
@@ -59,6 +64,12 @@ type Memory struct {
 	Wanted *HPA
 	// IdleFrom is the earliest moment that counts towards idleAfter.
 	IdleFrom time.Time
+	// Restless lengthens the wait for sleep. UncoveredSince is since when a sleeper's Services have not led to a waker.
+	Restless       Restlessness
+	UncoveredSince time.Time
+	Warming        Warming
+	// lastGood stands in for the HPA's record while a workload with no bounds is awake.
+	lastGood *record
 	// ToleranceDropped is set when the server left tolerance out of a write.
 	ToleranceDropped bool
 	// ExtraPodsUntil is how long a move's second set of pods may still be there.
@@ -99,6 +110,10 @@ type Plan struct {
 	// NeedsReplicas asks the caller to read the workload's scale and plan again.
 	// Nothing else is set with it.
 	NeedsReplicas bool
+	// NeedsSample asks the caller to sample the workload's pods in the background, and to plan again when it has.
+	NeedsSample bool
+	// Detour is nil if the workload's Services are to stay as they are.
+	Detour *WantedDetour
 	// Actions run in order, and stop at the first that fails. Only a wake may follow one that was refused.
 	Actions []Action
 	// Standing holds what is true until it changes. Each is told once.

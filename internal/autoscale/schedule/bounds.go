@@ -9,6 +9,9 @@ type Schedule struct {
 	Min, Max *int32
 }
 
+// Sleeps reports whether the schedule puts a workload to sleep, whatever its load.
+func (s Schedule) Sleeps() bool { return s.Max != nil && *s.Max == 0 }
+
 // Bounds are the least and most replicas at one moment. A Max of zero means sleep.
 type Bounds struct {
 	Min, Max int32

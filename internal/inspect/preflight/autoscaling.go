@@ -42,7 +42,7 @@ func (c *check) autoscaling(ctx context.Context, d delivery) {
 		return
 	}
 	if s.unread("Namespaces, which may carry schedules", c.each(ctx, corev1.SchemeGroupVersion.WithKind("Namespace"),
-		typed(func(n *corev1.Namespace) { sc.namespaces[n.Name] = annotation.Ours(n.Annotations).Schedules() }))) {
+		typed(func(n *corev1.Namespace) { sc.namespaces[n.Name] = annotation.Ours(n.Annotations).Inherited() }))) {
 		sc.namespaces = nil
 	}
 	sc.findReferring(ctx)

@@ -29,7 +29,7 @@ func (p *previewer) survey(objects []*manifest.Object) {
 		switch o.GroupVersionKind().GroupKind().String() {
 		case "Namespace":
 			// Faulty schedules are reported on the Namespace, and reach no workload.
-			if keys := annotation.Ours(o.GetAnnotations()).Schedules(); !annotation.CheckNamespace(keys).Fatal() {
+			if keys := annotation.Ours(o.GetAnnotations()).Inherited(); !annotation.CheckNamespace(keys).Fatal() {
 				p.namespaces[o.GetName()] = keys
 			}
 			p.freezes[o.GetName()], _ = annotation.ParseFreeze("", o.GetAnnotations())

@@ -15,8 +15,8 @@ func TroubleOf(hpa *scaleplan.HPA) Kind {
 	switch {
 	case scaleplan.InFallback(hpa):
 		return Blind
-	case scaleplan.Asleep(hpa), ptr.Deref(hpa.Spec.MinReplicas, 1) >= hpa.Spec.MaxReplicas:
-		return "" // Its size is chosen, by a pause or a schedule.
+	case scaleplan.Asleep(hpa), scaleplan.WarmingUp(hpa), ptr.Deref(hpa.Spec.MinReplicas, 1) >= hpa.Spec.MaxReplicas:
+		return "" // Its size is chosen, by a pause, a schedule or a warm-up.
 	}
 	var trouble Kind
 	for _, c := range hpa.Status.Conditions {

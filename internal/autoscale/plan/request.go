@@ -1,0 +1,116 @@
+package plan
+
+import (
+	"time"
+)
+
+// A workload that wakes on request goes to sleep in three steps. Its Services come to lead to the waker as well as to its
+// pod. The proxies get SettleTime to follow, and any connection that reaches the waker in that time calls the sleep off.
+// Only then is the workload scaled to zero.
+const (
+	// recentUse is how long after a connection a sleeper is still woken for it, though the client has gone.
+	recentUse = 10 * time.Second
+	// problemLimit is how long a sleeper's Services may have a known problem before it is woken. That rides out a waker's restart.
+	problemLimit = 15 * time.Second
+)
+
+// wantDetour asks for the workload's Services to lead to the waker in some mode.
+func (p *Plan) wantDetour(mode DetourMode) {
+	p.Detour = &WantedDetour{Services: p.Settings.WakeOnRequest, Mode: mode}
+}
+
+// warnOfDetour tells what keeps requests from being held.
+func (p *Plan) warnOfDetour(w World) {
+	if !p.Settings.WakesOnRequest() {
+		return
+	}
+	if problem := w.Detour.Problem; problem != "" {
+		p.warn(ReasonCannotWake, "A request could not wake this workload, so it does not sleep when idle. "+problem)
+	}
+	for _, warning := range w.Detour.Warnings {
+		p.warn(ReasonSuspect, warning)
+	}
+}
+
+// wakeOnRequest says why a sleeper must wake for its Services' sake, or returns "".
+func (p *Plan) wakeOnRequest(w World, asleepSince time.Time) string {
+	detour := w.Detour
+	if detour.Held || detour.LastUsed.After(later(asleepSince, w.Now.Add(-recentUse))) {
+		return "a request arrived"
+	}
+	if detour.inPlace() {
+		return ""
+	}
+	if p.Memory.UncoveredSince = w.Memory.UncoveredSince; p.Memory.UncoveredSince.IsZero() {
+		p.Memory.UncoveredSince = w.Now
+	}
+	limit := unknownLimit
+	if detour.Problem != "" {
+		limit = problemLimit
+	}
+	if due := p.Memory.UncoveredSince.Add(limit); w.Now.Before(due) {
+		p.wakeAt(due)
+		return ""
+	}
+	return "no waker holds its requests"
+}
+
+func (d Detour) inPlace() bool { return d.Known && d.Problem == "" && !d.InPlaceSince.IsZero() }
+
+// detourSettled opens the detour of an idle workload, and reports whether the proxies have had time to follow.
+func (p *Plan) detourSettled(w World) bool {
+	p.wantDetour(DetourOn)
+	p.Memory.Restless.fallingAsleep = w.Now
+	if !w.Memory.Restless.fallingAsleep.IsZero() {
+		p.Memory.Restless.fallingAsleep = w.Memory.Restless.fallingAsleep
+	}
+	if !w.Detour.inPlace() {
+		return false
+	}
+	due := w.Detour.InPlaceSince.Add(w.SettleTime)
+	if w.Now.Before(due) {
+		p.wakeAt(due)
+	}
+	return !w.Now.Before(due)
+}
+
+// Restlessness is how often in a row a workload was needed again as soon as it slept. Each time doubles the wait for its next sleep.
+type Restlessness struct {
+	count int
+	// fallingAsleep is when the detour was opened for a sleep that has yet to begin.
+	fallingAsleep time.Time
+	// counted is the start of the last sleep that count has taken in.
+	counted time.Time
+}
+
+const (
+	// maxDoublings makes the longest wait 16 times idleAfter.
+	maxDoublings = 4
+	// leastStretched is what is doubled in place of a shorter idleAfter.
+	leastStretched = 5 * time.Second
+)
+
+// stretch returns how long the workload must be idle before it sleeps.
+func (r Restlessness) stretch(idleAfter time.Duration) time.Duration {
+	if r.count == 0 {
+		return idleAfter
+	}
+	return max(idleAfter, leastStretched) << r.count
+}
+
+// after takes in a sleep that has just ended, or that a request has called off.
+func (r Restlessness) after(w World, idleAfter time.Duration, previous *HPA) Restlessness {
+	switch opened := w.Memory.Restless.fallingAsleep; {
+	case Asleep(previous) && !AsleepSince(previous).Equal(r.counted):
+		r.counted = AsleepSince(previous)
+		if slept := w.Now.Sub(r.counted); slept < max(idleAfter, leastStretched) {
+			r.count++
+		} else {
+			r.count--
+		}
+	case !opened.IsZero() && (w.Detour.Held || w.Detour.LastUsed.After(opened)):
+		r.count++
+	}
+	r.count = min(max(r.count, 0), maxDoublings)
+	return r
+}
