@@ -153,7 +153,7 @@ func (r *reader) checkBounds(a *Autoscaling) {
 func (r *reader) checkSignals(a *Autoscaling, sources Sources) {
 	top := r.group(subject{})
 	wakes := a.WakesOnRequest() || slices.ContainsFunc(a.Schedules, func(s schedule.Schedule) bool { return s.Min != nil && *s.Min > 0 })
-	queried := len(a.Queries) > 0 && !sources.None()
+	queried := len(a.Queries) > 0 && sources.Runs(a.Queries...)
 	switch count := len(a.Metrics) + len(a.Queries); {
 	case count == 0 && len(a.Schedules) == 0 && !a.KeepsSize:
 		r.fail(top[fieldMax], `has no metric or schedule to scale on; add one, like %s: "70"`, subject{kind: kindCPU}.key(fieldUtilization))
@@ -163,10 +163,10 @@ func (r *reader) checkSignals(a *Autoscaling, sources Sources) {
 		r.fail(top[fieldMin], needsPrometheus)
 	case a.Min == 0 && !queried && !wakes:
 		r.fail(top[fieldMin], "leaves nothing to wake the workload, as no pod reports metrics at zero; "+
-			"add %s, a queue or Prometheus metric, or a schedule with a minReplicas of 1 or more", subject{}.key(fieldWakeOn))
+			"add %s, a Prometheus, queue or SQL metric, or a schedule with a minReplicas of 1 or more", subject{}.key(fieldWakeOn))
 	}
 	if s := top[fieldFallback]; a.Fallback > 0 && len(a.Queries) == 0 {
-		r.warn(s, "has no effect without a Prometheus metric; add one, or remove this key")
+		r.warn(s, "has no effect without a Prometheus, queue or SQL metric; add one, or remove this key")
 	} else if a.Fallback > 0 && !queried {
 		r.fail(s, needsPrometheus)
 	}

@@ -109,7 +109,7 @@ func (r *reader) sleep(namespace Keys) Sleep {
 	if idle, ok := read(r, top[fieldIdleAfter], parseDuration); ok {
 		s.IdleAfter = idle
 	}
-	s.WakeOnRequest, _ = read(r, top[fieldWakeOn], parseServices)
+	s.WakeOnRequest, _ = read(r, top[fieldWakeOn], parseServiceNames)
 	if cores, ok := read(r, top[fieldIdleCPU], parseTarget); ok {
 		s.IdleCPU = cores.AsApproximateFloat64()
 		r.checkUnit(kindCPU, top[fieldIdleCPU], cores)
@@ -155,8 +155,8 @@ func (r *reader) checkSleep(a *Autoscaling) {
 	}
 }
 
-// parseServices reads names of Services, with commas or spaces between them.
-func parseServices(text string) ([]string, error) {
+// parseServiceNames reads names of Services, with commas or spaces between them.
+func parseServiceNames(text string) ([]string, error) {
 	const form = `write the names of Services in this namespace, like "web" or "web, web-internal"`
 	names := strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return c == ',' || c == ';' || unicode.IsSpace(c) })
 	if len(names) == 0 {

@@ -118,7 +118,7 @@ func (c *Controller) find(ctx context.Context, ref watch.Ref) (*subject, error) 
 	}
 	object := kind.Get(ref.Key)
 	if object == nil {
-		ours := slices.ContainsFunc(c.byWorkload.List(indexKey(ref)), plan.Managed) || plan.Asleep(c.memory.get(ref).memory.Wanted)
+		ours := slices.ContainsFunc(c.byWorkload.List(indexKey(ref)), plan.Managed) || c.memory.get(ref).uid != ""
 		if !ours && !c.includes(ref.Namespace) {
 			return nil, nil
 		}
@@ -150,6 +150,10 @@ func (c *Controller) find(ctx context.Context, ref watch.Ref) (*subject, error) 
 			return nil, nil // Listing the kind queues the workloads again.
 		}
 		s.kind, s.hpas = rollouts, append(s.hpas, c.hpasOfRollout(ref.Namespace, s.planned.Rollout)...)
+	}
+	if deployments := c.Workloads.Kind(workload.Deployment); deployments != nil && s.planned.TemplateFrom != "" {
+		lender := deployments.Get(kube.Key{Namespace: ref.Namespace, Name: s.planned.TemplateFrom})
+		s.planned.Controlled = s.planned.Controlled || lender != nil && len(lender.AutoscalingKeys()) > 0
 	}
 	return s, nil
 }

@@ -57,7 +57,7 @@ func Next(w World) Plan {
 	}
 	namespace, namespaceFaults := inherited(w, last)
 	keyless := len(w.Workload.Keys) == 0
-	if keyless && (!namespace.IncludesAll() || w.Workload.Controlled || w.Workload.Exemptions.OptsOut()) {
+	if keyless && (!namespace.IncludesAll() || !w.Workload.includable()) {
 		return leave(p, w, found, previous, "the workload has no autoscaling annotations left")
 	}
 	p.tell(namespaceFaults)

@@ -103,7 +103,7 @@ func (p *Plan) idleFor(wait time.Duration, w World, load load, previous *HPA) bo
 
 // idleOnCPU reports whether the latest sample shows every pod ready, and using no more than idleCPU.
 func (p *Plan) idleOnCPU(w World) bool {
-	const shortest, longest = time.Second, 15 * time.Second
+	const shortest, longest = time.Second, 30 * time.Second
 	interval := min(max(p.Settings.IdleAfter/4, shortest), longest)
 	p.sampleEvery(w, interval)
 	sample := w.Pods

@@ -23,7 +23,8 @@ type Workload struct {
 	Pod             *annotation.Pod
 	// Exemptions are its keys include and awakeUntil.
 	Exemptions annotation.Keys
-	// Controlled says that another object controls it, whose controller would undo a sleep.
+	// Controlled says that another object decides its size: its controller, or a Deployment whose keys scale it.
+	// A namespace's schedules do not cover it unless it has keys.
 	Controlled bool
 	// Rollout names the Rollout that sizes a Deployment's pods, if one does.
 	// The Deployment still owns the HPA, but the Rollout is what is scaled.
@@ -100,6 +101,9 @@ func runsPods(rollout, deployment *workload.Object, scaler *HPA) bool {
 	}
 	return deployment.Stopped || rollout.WorkloadRef.Replacing || scaler != nil
 }
+
+// includable reports whether include: all covers the workload. A Deployment that a Rollout has taken over is covered as that Rollout.
+func (w Workload) includable() bool { return !w.Controlled && !w.takenOver && !w.Exemptions.OptsOut() }
 
 // Target returns what the workload's HPA scales.
 func (w Workload) Target() autoscalingv2.CrossVersionObjectReference {
