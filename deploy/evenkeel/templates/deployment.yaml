@@ -3,6 +3,8 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- include "evenkeel.metadata" . | nindent 2 }}
+  # Its namespace's schedules must not put to sleep what would wake it.
+  annotations: {evenkeel.dev/include: none}
 spec:
   replicas: {{ int .Values.replicaCount }}
   selector:
