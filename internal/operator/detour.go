@@ -1,8 +1,46 @@
 package operator
 
-import "evenkeel.dev/evenkeel/internal/waker/detour"
+import (
+	"errors"
+	"fmt"
+	"net"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"evenkeel.dev/evenkeel/internal/kube"
+	"evenkeel.dev/evenkeel/internal/waker/detour"
+)
+
+// WakerOptions say where the wakers are.
+type WakerOptions struct {
+	// Service is in the controller's namespace. It is empty if no waker is installed.
+	Service string
+	Address string
+}
+
+func (o *WakerOptions) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.Service, "waker-service", "",
+		"Service of the wakers, in the controller's namespace, which evenkeel.dev/wakeOnRequest needs (default: none is installed)")
+	flags.StringVar(&o.Address, "waker-address", "",
+		"HOST:PORT at which a controller outside the cluster reaches the status port of the only waker (default: each pod's own address)")
+}
+
+func (o *WakerOptions) validate() error {
+	if o.Address != "" {
+		if _, _, err := net.SplitHostPort(o.Address); err != nil {
+			return fmt.Errorf("--waker-address %q: write HOST:PORT", o.Address)
+		}
+		if o.Service == "" {
+			return errors.New("--waker-address needs --waker-service")
+		}
+	}
+	return checkName("--waker-service", o.Service, orEmpty(validation.IsDNS1035Label))
+}
 
 // setUpDetours adds the keeper of the ways from sleeping workloads' Services to the wakers.
 func (o *operator) setUpDetours() *detour.Keeper {
-	return &detour.Keeper{}
+	keeper := detour.New(detour.Config{Cluster: o.cluster, Wakers: kube.Key{Namespace: o.Namespace, Name: o.Waker.Service}, Address: o.Waker.Address})
+	o.leading("detour", keeper.Run)
+	return keeper
 }

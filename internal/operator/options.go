@@ -24,8 +24,6 @@ type Options struct {
 	InstanceID      string
 	// ConfigNamespace has the ConfigMaps and Secrets that Argo Rollouts keeps beside its controller. Read it by configNamespace.
 	ConfigNamespace string
-	// WakerService is in Namespace. It is empty if no waker is installed.
-	WakerService string
 
 	MetricsAddr, HealthAddr, ProfilingAddr string
 	LeaderElection                         bool
@@ -33,6 +31,7 @@ type Options struct {
 
 	Autoscaling AutoscalingOptions
 	Serving     ServingOptions
+	Waker       WakerOptions
 	Rollouts    takeover.Mode
 	WarmUp      time.Duration
 	CopySecrets bool
@@ -55,8 +54,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 		"run only the Rollouts, analyses and experiments labelled with this controller instance id")
 	flags.StringVar(&o.ConfigNamespace, "config-namespace", "",
 		"namespace of the ConfigMaps and Secrets of notifications, plugins and metric providers (default: the controller's)")
-	flags.StringVar(&o.WakerService, "waker-service", "",
-		"Service of the wakers, in the controller's namespace, which evenkeel.dev/wakeOnRequest needs (default: none is installed)")
+	o.Waker.addFlags(flags)
 	o.Notifications.addFlags(flags)
 	o.Autoscaling.addFlags(flags)
 	o.Serving.addFlags(flags)
@@ -85,11 +83,11 @@ func (o *Options) Validate() error {
 		checkName("--namespace", o.Namespace, validation.IsDNS1123Label),
 		checkName("--watch-namespace", o.WatchNamespace, orEmpty(validation.IsDNS1123Label)),
 		checkName("--config-namespace", o.ConfigNamespace, orEmpty(validation.IsDNS1123Label)),
-		checkName("--waker-service", o.WakerService, orEmpty(validation.IsDNS1035Label)),
 		checkName("--instance-id", o.InstanceID, validation.IsValidLabelValue),
 		o.Lease.validate(),
 		o.Autoscaling.validate(),
 		o.Serving.validate(),
+		o.Waker.validate(),
 		o.Notifications.validate(),
 		o.Analysis.validate(),
 		o.Routers.Validate(),

@@ -13,6 +13,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/traffic"
 	"evenkeel.dev/evenkeel/internal/traffic/plan"
+	"evenkeel.dev/evenkeel/internal/waker/wire"
 )
 
 // Endpoints are read only when traffic is about to move, which is cheaper than watching them all. They follow
@@ -108,6 +109,8 @@ func (p *pass) fetchService(name string) (plan.Service, error) {
 	}
 	var pods corev1.PodList
 	err := api.List(p.ctx, &pods, here, client.MatchingLabels(service.Spec.Selector))
-	service.Slices, service.Pods = endpoints.Items, pods.Items
+	// A detour leads to the wakers, which are not the Service's pods and never join its target group.
+	service.Slices = slices.DeleteFunc(endpoints.Items, func(s discoveryv1.EndpointSlice) bool { return s.Labels[discoveryv1.LabelManagedBy] == wire.Manager })
+	service.Pods = pods.Items
 	return service, err
 }
