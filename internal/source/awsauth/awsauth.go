@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"sync"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
@@ -18,6 +19,8 @@ import (
 	"evenkeel.dev/evenkeel/internal/metric/egress"
 	"evenkeel.dev/evenkeel/internal/source/credential"
 )
+
+const stsTimeout = 30 * time.Second
 
 var (
 	regionName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
@@ -94,10 +97,19 @@ func (p *Provider) load(ctx context.Context) (aws.CredentialsProvider, error) {
 	}
 	p.expiring = session.Credentials
 	if p.config.RoleARN != "" {
-		client := sts.NewFromConfig(session, func(o *sts.Options) { o.HTTPSignerV4 = Signer{} })
-		p.expiring = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(client, p.config.RoleARN))
+		p.expiring = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(freshSTS{session}, p.config.RoleARN))
 	}
 	return p.expiring, nil
+}
+
+// freshSTS makes a client for each call, because a client keeps the first keys that it is given.
+type freshSTS struct{ session aws.Config }
+
+func (f freshSTS) AssumeRole(ctx context.Context, input *sts.AssumeRoleInput, options ...func(*sts.Options)) (*sts.AssumeRoleOutput, error) {
+	// The cache takes away its callers' deadlines, and has them all wait for this one call.
+	ctx, cancel := context.WithTimeout(ctx, stsTimeout)
+	defer cancel()
+	return sts.NewFromConfig(f.session).AssumeRole(ctx, input, options...)
 }
 
 // describe leaves out AWS's own message, which has a request ID.
