@@ -86,6 +86,7 @@ func NewRoot(program string) *cobra.Command {
 	connection := newConnection(root.PersistentFlags())
 	root.AddCommand(
 		newController(connection),
+		newWaker(connection),
 		newManifests(connection),
 		newGitOps(),
 		newRender(connection),
