@@ -40,17 +40,20 @@ func (r Release) Render() (string, error) {
 		"Release": map[string]string{"Name": r.Name, "Namespace": r.Namespace, "Service": "Helm"},
 	}
 	templates := template.New("").Option("missingkey=zero")
-	if _, err := templates.Funcs(functions(templates)).ParseFS(files, chartDir+"templates/*.tpl"); err != nil {
+	if _, err := templates.Funcs(functions(templates)).ParseFS(files, chartDir+"templates/*.tpl", chartDir+"templates/waker/*.tpl"); err != nil {
 		return "", err
 	}
-	return joinDocuments("templates/*.yaml", func(name string) (string, error) {
+	return joinDocuments([]string{"templates/*.yaml", "templates/waker/*.yaml"}, func(name string) (string, error) {
 		if path.Base(name) == "crds.yaml" { // It needs to ask a cluster.
 			return "", nil
 		}
+		source, err := files.ReadFile(name)
+		if err == nil { // Under its whole path, since two folders have files of one name.
+			_, err = templates.New(name).Parse(string(source))
+		}
 		var text strings.Builder
-		_, err := templates.ParseFS(files, name)
 		if err == nil {
-			err = templates.ExecuteTemplate(&text, path.Base(name), scope)
+			err = templates.ExecuteTemplate(&text, name, scope)
 		}
 		return text.String(), err
 	})
@@ -67,16 +70,20 @@ func (r Release) NamespaceManifest() string {
 
 // CRDs returns the definitions of the argoproj.io kinds.
 func CRDs() (string, error) {
-	return joinDocuments("definitions/*.yaml", func(name string) (string, error) {
+	return joinDocuments([]string{"definitions/*.yaml"}, func(name string) (string, error) {
 		text, err := files.ReadFile(name)
 		return string(text), err
 	})
 }
 
-func joinDocuments(pattern string, read func(name string) (string, error)) (string, error) {
-	names, err := fs.Glob(files, chartDir+pattern)
-	if err != nil {
-		return "", err
+func joinDocuments(patterns []string, read func(name string) (string, error)) (string, error) {
+	var names []string
+	for _, pattern := range patterns {
+		matches, err := fs.Glob(files, chartDir+pattern)
+		if err != nil {
+			return "", err
+		}
+		names = append(names, matches...)
 	}
 	var all strings.Builder
 	for _, name := range names {

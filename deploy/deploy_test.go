@@ -52,6 +52,8 @@ plugins:
   initContainers: [{name: copy, image: r.test/plugin}]`,
 	"plugins beside a /tmp":      "{plugins: {enabled: true, timeout: null}, extraVolumes: [{name: t, emptyDir: {}}], extraVolumeMounts: [{name: t, mountPath: /tmp}]}",
 	"values from before plugins": "plugins: null",
+	"values from before wakers":  "waker: null",
+	"one waker":                  "waker: {replicaCount: 1, maxTotalConnections: 1000000, serviceAccountName: mine, podAnnotations: {a: b}}",
 	"the rest": `
 fullnameOverride: other
 watchNamespace: shop

@@ -37,6 +37,7 @@ func functions(templates *template.Template) template.FuncMap {
 		"list":       func(items ...any) []any { return items },
 		"quote":      func(value any) string { return fmt.Sprintf("%q", fmt.Sprint(value)) },
 		"int":        func(number float64) int { return int(number) },
+		"add":        func(a, b int) int { return a + b },
 		"indent":     indent,
 		"nindent":    func(width int, text string) string { return "\n" + indent(width, text) },
 		"contains":   func(part, text string) bool { return strings.Contains(text, part) },

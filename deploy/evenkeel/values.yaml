@@ -50,6 +50,31 @@ prometheus:
   # How often a query runs while its workload is awake.
   interval: 15s
 
+# The pods that hold connections for evenkeel.dev/wakeOnRequest. See docs/wake-on-request.md.
+waker:
+  # They are installed only with autoscaling. With rbac.enabled off, they also need serviceAccountName.
+  enabled: true
+  replicaCount: 2
+  # For each replica: the most connections of one workload, held or joined to a pod, and of all workloads together.
+  maxConnections: 2000
+  maxTotalConnections: 12000
+  # How long a connection may wait for a ready pod.
+  maxWaitSeconds: 120
+  # How long a replica that is stopping goes on accepting, once no Service leads to it. Your proxies must follow within it.
+  drainDelaySeconds: 15
+  # With networkPolicy.enabled, who may connect to a sleeping workload. An empty list sets no limit.
+  #   - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: traefik}}
+  clientsFrom: []
+  # An account of your own, which may get, list and watch EndpointSlices. The default is one that the chart makes.
+  serviceAccountName: ""
+  podAnnotations: {}
+  resources:
+    requests:
+      cpu: 20m
+      memory: 64Mi
+    limits:
+      memory: 512Mi
+
 rollouts:
   # auto runs Rollouts unless a Lease names Argo Rollouts as its holder. "on" takes
   # over once Argo has stopped. "off" never runs them, and drops the rights to.

@@ -61,7 +61,7 @@ func (c *claims) owner(now time.Time) (_ claim, served bool) {
 	return sole, true
 }
 
-// sole returns the claim that all current slices make, if they agree. A dual-stack Service has a slice for each family.
+// sole returns the claim that all current slices make, if they agree. A slice and its exact copy do.
 func (c *claims) sole() (sole claim, isSole bool) {
 	for _, claimed := range c.current {
 		if isSole && claimed != sole {

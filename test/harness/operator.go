@@ -109,6 +109,7 @@ func (c *Cluster) applyRelease(ctx context.Context, release deploy.Release) erro
 func (o *Operator) imitate(ctx context.Context, pod corev1.PodSpec) error {
 	container := pod.Containers[0]
 	o.args, o.env = container.Args, nil
+	o.useLocalWakers()
 	for _, variable := range container.Env {
 		o.env = append(o.env, variable.Name+"="+variable.Value)
 	}

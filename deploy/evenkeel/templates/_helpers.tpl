@@ -92,6 +92,15 @@ metadata:
 {{/* What the pods of the controller and of the uninstall hook have in common. */}}
 {{- define "evenkeel.pod" -}}
 serviceAccountName: {{ include "evenkeel.serviceAccount" . }}
+{{ include "evenkeel.anyPod" . }}
+{{- with .Values.affinity }}
+affinity:
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+
+{{/* The part of that which the wakers have too. */}}
+{{- define "evenkeel.anyPod" -}}
 securityContext:
   runAsNonRoot: true
   seccompProfile: {type: RuntimeDefault}
@@ -101,7 +110,7 @@ securityContext:
 {{- with .Values.priorityClassName }}
 priorityClassName: {{ quote . }}
 {{- end }}
-{{- range $field := list "imagePullSecrets" "nodeSelector" "affinity" "tolerations" }}
+{{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" }}
 {{- with index $.Values $field }}
 {{ $field }}:
   {{- toYaml . | nindent 2 }}
@@ -109,8 +118,15 @@ priorityClassName: {{ quote . }}
 {{- end }}
 {{- end }}
 
-{{/* And what their containers have in common. */}}
+{{/* What the containers of the controller and of the uninstall hook have in common. */}}
 {{- define "evenkeel.container" -}}
+{{ include "evenkeel.anyContainer" . }}
+resources:
+  {{- toYaml .Values.resources | nindent 2 }}
+{{- end }}
+
+{{/* The part of that which the wakers have too. */}}
+{{- define "evenkeel.anyContainer" -}}
 {{- with .Values.image -}}
 {{- if .digest -}}
 image: {{ printf "%s@%s" .repository .digest | quote }}
@@ -119,8 +135,6 @@ image: {{ printf "%s:%v" .repository (.tag | default $.Chart.AppVersion) | quote
 {{- end }}
 imagePullPolicy: {{ .pullPolicy }}
 {{- end }}
-resources:
-  {{- toYaml .Values.resources | nindent 2 }}
 securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true

@@ -63,6 +63,9 @@ spec:
             {{- end }}
             - --autoscaling={{ .Values.autoscaling.enabled }}
             - --autoscale-replicasets={{ .Values.autoscaling.replicaSets }}
+            {{- if include "evenkeel.wakerEnabled" . }}
+            - --waker-service={{ include "evenkeel.wakerName" . }}
+            {{- end }}
             {{- with .Values.prometheus.url }}
             - {{ printf "--prometheus-url=%s" . | quote }}
             {{- end }}

@@ -65,7 +65,7 @@ func planned(release deploy.Release) (in *install, err error) {
 		case "":
 			continue
 		case "Deployment":
-			err = typed(func(d *appsv1.Deployment) { in = installOf(d) })(object)
+			err = typed(func(d *appsv1.Deployment) { in = cmp.Or(installOf(d), in) })(object)
 		case "ConfigMap":
 			if strings.HasSuffix(object.GetName(), "-profiles") {
 				profiles, _, err = unstructured.NestedStringMap(object.Object, "data")
@@ -91,7 +91,7 @@ func (in *install) values() string {
 	}
 	return fmt.Sprintf(`{fullnameOverride: %q, watchNamespace: %q, rollouts: {mode: %q, instanceID: %q, configNamespace: %q, copySecrets: %t},
 autoscaling: {enabled: %t, replicaSets: %t}, plugins: {enabled: %t}, notifications: {enabled: %t, selfService: %t},
-prometheus: {url: %q}, traffic: {routers: []}, analysis: {readSecrets: false}, serving: {certManager: {enabled: true}}}`,
+prometheus: {url: %q}, traffic: {routers: []}, analysis: {readSecrets: false}, serving: {certManager: {enabled: true}}, waker: {enabled: %t}}`,
 		in.Name, in.WatchNamespace, in.Rollouts, in.InstanceID, in.ConfigNamespace, in.CopySecrets,
-		in.Autoscaling.Enabled, in.Autoscaling.ReplicaSets, in.Plugins.Dir != "", in.Notifications.Enabled, in.Notifications.SelfService, prometheus)
+		in.Autoscaling.Enabled, in.Autoscaling.ReplicaSets, in.Plugins.Dir != "", in.Notifications.Enabled, in.Notifications.SelfService, prometheus, in.Waker.Service != "")
 }
