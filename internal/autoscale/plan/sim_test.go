@@ -35,6 +35,9 @@ type sim struct {
 	world    World
 	replicas int32
 	reading  Reading
+	// pods makes a sample of them, and mode is what the last plan asked of the detour.
+	pods func() Sample
+	mode DetourMode
 	// wake is the timer that the last plan asked for.
 	wake time.Time
 	// dies reports whether to kill the controller before a write.
@@ -124,6 +127,7 @@ func (s *sim) pass() bool {
 		w.Replicas = new(s.replicas)
 		p = Next(w)
 	}
+	news := s.delegate(p)
 	for _, action := range p.Actions {
 		if s.dies() {
 			s.world.Memory, s.reading.Since = Memory{}, w.Now
@@ -141,8 +145,30 @@ func (s *sim) pass() bool {
 		}
 	}
 	s.told, s.world.Memory, s.wake = p.Standing, p.Memory, p.Wake
-	return !p.Wake.IsZero() && !p.Wake.After(w.Now)
+	return news || !p.Wake.IsZero() && !p.Wake.After(w.Now)
 }
+
+// delegate stands in for the sampler and for the keeper of detours, and reports whether either has news.
+func (s *sim) delegate(p Plan) (news bool) {
+	if p.NeedsSample {
+		sample := s.pods()
+		sample.At, news = s.world.Now, true
+		s.world.Pods = &sample
+	}
+	if p.Detour != nil {
+		s.mode = p.Detour.Mode
+	}
+	detour := &s.world.Detour
+	if open := s.mode == DetourOn && detour.Known && detour.Problem == ""; open == detour.InPlaceSince.IsZero() {
+		if detour.InPlaceSince, news = s.world.Now, true; !open {
+			detour.InPlaceSince = time.Time{}
+		}
+	}
+	return news
+}
+
+// story returns the transcript as tests spell it.
+func (s *sim) story() string { return "\n" + strings.Join(s.transcript, "\n") }
 
 func (s *sim) apply(action Action) Outcome {
 	s.writes++
