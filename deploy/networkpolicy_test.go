@@ -76,9 +76,17 @@ func TestNetworkPolicyAdmitsWhatEvenkeelNeeds(t *testing.T) {
 				ingress = strings.ReplaceAll(ingress, strings.ToUpper(port.Name), fmt.Sprint(port.ContainerPort))
 			}
 			job := typed[batchv1.Job](t, rendered, "Job ops/evenkeel-hand-back")
+			controller := policy(t, deployment.Spec.Selector.MatchLabels, ingress, c.egress)
+			if name == "narrow" {
+				wakers := typed[appsv1.Deployment](t, rendered, "Deployment ops/evenkeel-waker").Spec
+				status := fmt.Sprintf("[{ports: [{protocol: TCP, port: %d}]}]", wakers.Template.Spec.Containers[0].Ports[0].ContainerPort)
+				toWakers := policy(t, nil, "null", status).Egress[0]
+				toWakers.To = []networkingv1.NetworkPolicyPeer{{PodSelector: wakers.Selector}}
+				controller.Egress = append(controller.Egress, toWakers)
+			}
 
 			for name, want := range map[string]networkingv1.NetworkPolicySpec{
-				"evenkeel":           policy(t, deployment.Spec.Selector.MatchLabels, ingress, c.egress),
+				"evenkeel":           controller,
 				"evenkeel-hand-back": policy(t, map[string]string{batchv1.JobNameLabel: job.Name}, "null", c.egress),
 			} {
 				got := typed[networkingv1.NetworkPolicy](t, rendered, "NetworkPolicy ops/"+name)

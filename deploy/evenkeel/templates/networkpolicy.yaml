@@ -25,5 +25,14 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
   {{- include "evenkeel.egress" . | nindent 2 }}
+  {{- /* The leader follows each waker, to learn of the connections that it holds. */}}
+  {{- if and .egress (include "evenkeel.wakerEnabled" $) }}
+    - ports:
+        - {protocol: TCP, port: 8080}
+      to:
+        - podSelector:
+            matchLabels:
+              {{- include "evenkeel.wakerSelector" $ | nindent 14 }}
+  {{- end }}
 {{- end }}
 {{- end }}

@@ -36,7 +36,7 @@ type Want struct {
 	autoscale.WantedDetour
 	// Owner is the workload, which owns the detours.
 	Owner metav1.OwnerReference
-	// Selector is that of the workload's scale subresource.
+	// Selector is that of the workload's scale subresource. If it is empty, the last one stands.
 	Selector string
 }
 
@@ -128,6 +128,9 @@ func (k *Keeper) Set(ref watch.Ref, want Want) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	e := k.workloads[ref]
+	if e != nil && want.Selector == "" && want.Owner.UID == e.want.Owner.UID {
+		want.Selector = e.want.Selector
+	}
 	switch {
 	case e == nil && len(want.Services) == 0 && !k.slices.byOwner.Has(ownerKey(ref)):
 		return
