@@ -133,7 +133,7 @@ func (c *Controller) pass(ctx context.Context, key kube.Key) (time.Duration, err
 		return 0, nil
 	}
 	next := plan.Next(plan.World{
-		Now: time.Now(), Spec: run.Spec, Status: run.Status, Unreadable: run.unreadable,
+		Now: time.Now(), Spec: run.Spec, Status: run.Status, Unreadable: run.unreadable, WaitsForData: run.waitsForData,
 		Readings: c.probes.readings(run),
 	})
 	if !equality.Semantic.DeepEqual(next.Status, run.Status) {

@@ -32,7 +32,10 @@ func (all providers) call(ctx context.Context, run *Run, probe plan.Probe) (read
 	if !found {
 		return reading, fmt.Errorf("the %s provider is not supported", key)
 	}
-	request := provider.Request{Run: run.Key, UID: run.UID, Attempt: probe.Attempt, Written: probe.Written, Shown: probe.Shown, Args: run.Spec.Args}
+	request := provider.Request{
+		Run: run.Key, UID: run.UID, Attempt: probe.Attempt, Written: probe.Written, Shown: probe.Shown, Args: run.Spec.Args,
+		WaitsForData: probe.WaitsForData,
+	}
 	switch probe.Method {
 	case plan.Start:
 		reading.Measurement, err = chosen.Start(ctx, request)

@@ -7,6 +7,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/analysis/job"
+	"evenkeel.dev/evenkeel/internal/analysis/provider"
 	"evenkeel.dev/evenkeel/internal/analysis/template"
 )
 
@@ -17,8 +18,9 @@ type Run struct {
 	Spec   v1alpha1.AnalysisRunSpec
 	Status v1alpha1.AnalysisRunStatus
 
-	unreadable string
-	metrics    []metricKind
+	unreadable   string
+	waitsForData bool
+	metrics      []metricKind
 }
 
 type metricKind struct{ name, provider string }
@@ -43,7 +45,7 @@ func decodeRun(data []byte) *Run {
 	if json.Unmarshal(data, &object) != nil {
 		return nil
 	}
-	run := &Run{Identity: IdentityOf(&object.Metadata)}
+	run := &Run{Identity: IdentityOf(&object.Metadata), waitsForData: object.Metadata.Annotations[provider.KeyWaitsForData] == "true"}
 	if err := v1alpha1.CheckAmounts(object.Spec); err != nil {
 		run.unreadable = err.Error()
 	} else if err := json.Unmarshal(object.Spec, &run.Spec); err != nil {

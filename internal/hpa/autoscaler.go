@@ -3,6 +3,7 @@ package hpa
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 )
@@ -18,6 +19,10 @@ type Autoscaler struct {
 	Min, Max int32
 	// Asleep is true when Evenkeel has scaled the workload to zero.
 	Asleep bool
+	// AsleepSince is when that was.
+	AsleepSince time.Time
+	// MaySleep is true if it is Evenkeel's, and its settings allow that. Digest cannot tell, and leaves it false.
+	MaySleep bool
 	// Metrics leaves out those of kind Total, which do not depend on the pods that are measured.
 	Metrics   []Metric
 	Tolerance Tolerance
@@ -33,6 +38,7 @@ func Digest(hpa *autoscalingv2.HorizontalPodAutoscaler) *Autoscaler {
 	if usual, err := strconv.ParseInt(hpa.Annotations[KeyWarmingUp], 10, 32); err == nil {
 		a.Max = max(a.Max, int32(usual))
 	}
+	a.AsleepSince, _ = time.Parse(time.RFC3339, hpa.Annotations[KeyAsleep]) // Unreadable is unknown.
 	if hpa.Spec.MinReplicas != nil {
 		a.Min = *hpa.Spec.MinReplicas
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"reflect"
 	"testing"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"sigs.k8s.io/yaml"
@@ -57,7 +58,7 @@ status: # That of an earlier spec, with other metrics in another order.
 `), &hpa); err != nil {
 		t.Fatal(err)
 	}
-	want := &Autoscaler{Min: 1, Max: 9, Asleep: true, Tolerance: Tolerance{Up: 0.1, Down: 0.25}, Metrics: []Metric{
+	want := &Autoscaler{Min: 1, Max: 9, Asleep: true, AsleepSince: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), Tolerance: Tolerance{Up: 0.1, Down: 0.25}, Metrics: []Metric{
 		{Kind: CPU, Ratio: 1.5, Utilization: 0.5},
 		{Kind: Level, Utilization: 0.8, Container: "app"},
 		{Kind: Shared, Cores: 10},

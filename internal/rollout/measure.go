@@ -22,9 +22,9 @@ func (c *Controller) followAutoscalers() {
 		target := object.Spec.ScaleTargetRef
 		switch key := (kube.Key{Namespace: object.Namespace, Name: target.Name}); workload.KindOf(target.APIVersion, target.Kind) {
 		case workload.Rollout, workload.Deployment:
-			return &child[hpa.Autoscaler]{key, hpa.Digest(object)}
+			return &child[hpa.Autoscaler]{key, model.NewAutoscaler(object)}
 		case statefulSetKind.GroupKind():
-			return &child[hpa.Autoscaler]{autoscaledAs(key), hpa.Digest(object)}
+			return &child[hpa.Autoscaler]{autoscaledAs(key), model.NewAutoscaler(object)}
 		}
 		return nil
 	})

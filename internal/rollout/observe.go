@@ -39,7 +39,7 @@ func (p *pass) observe(ctx context.Context, uid types.UID, generation int64) err
 		if err := p.statefulSets.observe(ctx, p.key, w); err != nil {
 			return err
 		}
-		w.Ordinals.Asleep = p.asleep(p.key)
+		w.Ordinals.Autoscaler = p.autoscalerOfSet(p.key)
 	}
 	w.Runs = slices.DeleteFunc(append(p.runs.of(p.key), p.experiments.of(p.key)...),
 		func(run *model.Run) bool { return p.deleted[run.UID] || run.Owner != uid })

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"evenkeel.dev/evenkeel/internal/hpa"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
@@ -166,8 +167,10 @@ func autoscaledAs(set kube.Key) kube.Key {
 	return kube.Key{Namespace: set.Namespace, Name: statefulSetKind.Kind + "/" + set.Name}
 }
 
-// asleep reports whether Evenkeel has scaled a StatefulSet to zero. Its HPA matters for nothing else, as a release adds no pods.
-func (c *Controller) asleep(set kube.Key) bool {
-	all := c.autoscalers.of(autoscaledAs(set))
-	return len(all) == 1 && all[0].Asleep
+// autoscalerOfSet returns a StatefulSet's HPA, or nil unless it has exactly one.
+func (c *Controller) autoscalerOfSet(set kube.Key) *hpa.Autoscaler {
+	if all := c.autoscalers.of(autoscaledAs(set)); len(all) == 1 {
+		return all[0]
+	}
+	return nil
 }

@@ -60,6 +60,7 @@ type runHead struct {
 		Message          string                    `json:"message"`
 		Conditions       []v1alpha1.Condition      `json:"conditions"`
 		MetricResults    []v1alpha1.MetricResult   `json:"metricResults"`
+		RunSummary       v1alpha1.RunSummary       `json:"runSummary"`
 		TemplateStatuses []v1alpha1.TemplateStatus `json:"templateStatuses"`
 	} `json:"status"`
 }
@@ -79,7 +80,9 @@ func decodeAnalysisRun(data []byte) *child[model.Run] {
 	return decodeRun(data, func(h *runHead) *model.Run {
 		return model.NewAnalysisRun(&v1alpha1.AnalysisRun{
 			ObjectMeta: h.Metadata, Spec: v1alpha1.AnalysisRunSpec{Terminate: h.Spec.Terminate},
-			Status: v1alpha1.AnalysisRunStatus{Phase: h.Status.Phase, Message: h.Status.Message, MetricResults: h.Status.MetricResults},
+			Status: v1alpha1.AnalysisRunStatus{
+				Phase: h.Status.Phase, Message: h.Status.Message, MetricResults: h.Status.MetricResults, RunSummary: h.Status.RunSummary,
+			},
 		})
 	})
 }

@@ -26,12 +26,7 @@ func (c Conditions) JudgeDocument(document Document, now time.Time) Verdict {
 	if verdict.Outcome != Pass || gapIn(document.Value) == NoData {
 		return verdict
 	}
-	fields := fieldUsage{marks: document.LossMarks, named: map[string]int{}, computed: map[string]int{}, tested: map[string]bool{}}
-	for _, source := range []string{c.Success, c.Failure} {
-		if tree, err := parser.Parse(source); err == nil { // Only an empty one fails, as Judge has compiled the others.
-			ast.Walk(&tree.Node, &fields)
-		}
-	}
+	fields := c.fieldsUsed(document)
 	if c != (Conditions{}) && !fields.result {
 		return verdict
 	}
@@ -39,6 +34,16 @@ func (c Conditions) JudgeDocument(document Document, now time.Time) Verdict {
 		return Verdict{Outcome: Error, Reason: reason}
 	}
 	return verdict
+}
+
+func (c Conditions) fieldsUsed(document Document) *fieldUsage {
+	fields := &fieldUsage{marks: document.LossMarks, named: map[string]int{}, computed: map[string]int{}, tested: map[string]bool{}}
+	for _, source := range []string{c.Success, c.Failure} {
+		if tree, err := parser.Parse(source); err == nil { // Judge reports one that is not empty and does not compile.
+			ast.Walk(&tree.Node, fields)
+		}
+	}
+	return fields
 }
 
 // anyItem stands for the name of a field where a value is an item of a list.

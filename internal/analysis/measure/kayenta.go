@@ -49,7 +49,7 @@ func (k kayentaProvider) Resume(ctx context.Context, request provider.Request, i
 	switch {
 	case err != nil:
 		measurement, err := a.unmeasured(withhold(err, formatJSON(a.Shown.Provider.Kayenta.Scopes)))
-		if measurement.Phase == v1alpha1.AnalysisPhasePending { // Pending would begin another execution, and this one goes on.
+		if measurement.ResumeAt != nil { // It is rate limited. Pending would begin another execution, and this one goes on.
 			return following(id, measurement.ResumeAt.Time), nil
 		}
 		return measurement, err
@@ -57,6 +57,9 @@ func (k kayentaProvider) Resume(ctx context.Context, request provider.Request, i
 		return following(id, time.Now().Add(kayentaPoll)), nil
 	}
 	phase, message := judgeScore(*judgement, client.Spec.Threshold)
+	if a.WaitsForData && phase != v1alpha1.AnalysisPhaseSuccessful && judgement.OnlyLacksData {
+		return provider.NoData(a.show(message, maxMessageBytes)), nil
+	}
 	return v1alpha1.Measurement{
 		Phase: phase, Message: a.show(message, maxMessageBytes), Value: strconv.Itoa(int(judgement.Score)),
 		Metadata: map[string]string{keyExecution: id},

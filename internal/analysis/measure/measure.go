@@ -121,6 +121,9 @@ func (m *Measurer) providerFor(read readFunc) provider.Immediate {
 			return a.unmeasured(err)
 		}
 		phase, message := a.judge(s)
+		if phase == v1alpha1.AnalysisPhasePending {
+			return provider.NoData(a.show(message, maxMessageBytes)), nil
+		}
 		for key, value := range s.metadata {
 			s.metadata[key] = a.show(value, maxValueBytes)
 		}
@@ -145,6 +148,9 @@ func (a *attempt) unmeasured(err error) (v1alpha1.Measurement, error) {
 	if missing, ok := errors.AsType[*MissingSecretError](err); ok {
 		return v1alpha1.Measurement{}, missing
 	}
+	if a.WaitsForData && errors.Is(err, egress.ErrNoData) {
+		return provider.NoData(a.show(err.Error(), maxMessageBytes)), nil
+	}
 	measurement := v1alpha1.Measurement{Phase: v1alpha1.AnalysisPhaseError, Message: a.show(err.Error(), maxMessageBytes)}
 	if limit, ok := errors.AsType[*egress.RateLimitError](err); ok {
 		measurement.Phase = v1alpha1.AnalysisPhasePending
@@ -158,6 +164,7 @@ var phases = map[condition.Outcome]v1alpha1.AnalysisPhase{
 	condition.Inconclusive: v1alpha1.AnalysisPhaseInconclusive, condition.Error: v1alpha1.AnalysisPhaseError,
 }
 
+// judge returns Pending for a sample that the run is to wait out.
 func (a *attempt) judge(s sample) (v1alpha1.AnalysisPhase, string) {
 	conditions := condition.Conditions{Success: a.filled.SuccessCondition, Failure: a.filled.FailureCondition}
 	if s.statusSuffices && conditions == (condition.Conditions{}) {
@@ -178,12 +185,19 @@ func (a *attempt) judge(s sample) (v1alpha1.AnalysisPhase, string) {
 	case verdict.Outcome == condition.Error && holdsSecret(a.Shown.SuccessCondition, a.Shown.FailureCondition):
 		verdict.Reason = "a condition could not be evaluated: " + withheld
 	}
+	if a.WaitsForData && (s.nothing || conditions.LacksData(s.document(), verdict, time.Now())) {
+		return v1alpha1.AnalysisPhasePending, found
+	}
 	return phases[verdict.Outcome], found + ", and " + verdict.Reason
+}
+
+func (s sample) document() condition.Document {
+	return condition.Document{Value: s.result, LossMarks: s.lossMarks}
 }
 
 func (s sample) verdict(conditions condition.Conditions) (verdict condition.Verdict) {
 	if s.nested {
-		verdict = conditions.JudgeDocument(condition.Document{Value: s.result, LossMarks: s.lossMarks}, time.Now())
+		verdict = conditions.JudgeDocument(s.document(), time.Now())
 	} else {
 		verdict = conditions.Judge(s.result, time.Now())
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/analysis/provider"
 	"evenkeel.dev/evenkeel/internal/analysis/template"
@@ -26,12 +28,16 @@ func latest(r *v1alpha1.MetricResult) *v1alpha1.Measurement {
 	return &r.Measurements[len(r.Measurements)-1]
 }
 
-// unsettled reports whether a metric's latest measurement is in flight or rate limited.
+// unsettled reports whether a metric's latest measurement is in flight, is rate limited or awaits data.
 func unsettled(r *v1alpha1.MetricResult) bool { return latest(r) != nil && latest(r).FinishedAt == nil }
 
-func rateLimited(r *v1alpha1.MetricResult) bool { return unsettled(r) && latest(r).Phase == pending }
+func rateLimited(r *v1alpha1.MetricResult) bool {
+	return unsettled(r) && !inFlight(r) && !awaitsData(r)
+}
 
-func inFlight(r *v1alpha1.MetricResult) bool { return unsettled(r) && !rateLimited(r) }
+func awaitsData(r *v1alpha1.MetricResult) bool { return provider.AwaitsData(latest(r)) }
+
+func inFlight(r *v1alpha1.MetricResult) bool { return unsettled(r) && latest(r).Phase != pending }
 
 // nextCall is what a metric's provider is to be asked next, unless the run is ending.
 func (p *planner) nextCall(m template.Metric) Call {
@@ -81,11 +87,19 @@ func (p *planner) record(m template.Metric, measurement v1alpha1.Measurement) {
 	}
 	r := p.result(m)
 	continues := unsettled(r)
-	if inFlight(r) || continues && measurement.Phase == pending {
+	// Only a rate limit has a longest wait, and time spent waiting for data is no part of it.
+	if inFlight(r) || continues && measurement.Phase == pending && awaitsData(r) == provider.AwaitsData(&measurement) {
 		measurement.StartedAt = cmp.Or(latest(r).StartedAt, measurement.StartedAt)
 	}
 	if inFlight(r) && measurement.Metadata == nil {
 		measurement.Metadata = latest(r).Metadata
+	}
+	if provider.AwaitsData(&measurement) {
+		r.ConsecutiveError = 0 // The provider has answered.
+		measurement.ResumeAt = Stamp(p.Now.Add(min(cmp.Or(m.Interval, retryAfterError), retryAfterError)))
+	} else if awaitsData(r) && measurement.Phase == running { // It lacks data until this attempt shows otherwise.
+		measurement.Message = latest(r).Message
+		measurement.Metadata = labels.Merge(measurement.Metadata, labels.Set{provider.KeyNoData: "true"})
 	}
 	if continues {
 		r.Measurements = r.Measurements[:len(r.Measurements)-1]
@@ -101,7 +115,7 @@ func (p *planner) record(m template.Metric, measurement v1alpha1.Measurement) {
 }
 
 // resumeAt is when to ask again about an unsettled measurement: when the provider said, rounded up to a second.
-// Each answer costs a write, so a rate limit that lasts is asked about less and less often.
+// Each answer costs a write, so a rate limit or a lack of data that lasts is asked about less and less often.
 func (p *planner) resumeAt(m v1alpha1.Measurement) time.Time {
 	wait := minInterval
 	if m.Phase == pending {

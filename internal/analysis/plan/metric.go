@@ -51,6 +51,9 @@ func (p *planner) collect(m template.Metric) {
 }
 
 func waiting(r *v1alpha1.MetricResult) string {
+	if awaitsData(r) {
+		return fmt.Sprintf("Metric %q waits for traffic: %s", r.Name, latest(r).Message)
+	}
 	return fmt.Sprintf("Metric %q waits for its provider's rate limit to reset: %s", r.Name, latest(r).Message)
 }
 
@@ -106,6 +109,8 @@ func (p *planner) stop(m template.Metric) {
 	interrupted := unsettled(r)
 	if rateLimited(r) {
 		p.abandon(r, "the run was stopped while its provider was rate limited: "+latest(r).Message)
+	} else if interrupted && !inFlight(r) {
+		p.abandon(r, "the run was stopped while it waited for traffic: "+latest(r).Message)
 	} else if reading := p.Readings[p.stopCall(m)]; interrupted && reading.Phase.Final() && reading.Phase != errored {
 		p.record(m, *reading.DeepCopy())
 	} else if interrupted {
@@ -129,7 +134,7 @@ func (p *planner) stop(m template.Metric) {
 func (p *planner) nextProbes(metrics []template.Metric) (probes []Probe) {
 	for i, m := range metrics {
 		if p.unfinished(m) {
-			probe := Probe{Call: p.nextCall(m), At: p.due(m), Written: p.Spec.Metrics[i], Shown: m.Spec}
+			probe := Probe{Call: p.nextCall(m), At: p.due(m), Written: p.Spec.Metrics[i], Shown: m.Spec, WaitsForData: p.WaitsForData && !m.DryRun}
 			if probe.Method == Resume {
 				probe.InFlight = *latest(p.result(m)).DeepCopy()
 			}

@@ -69,7 +69,7 @@ func (p *planner) advance() {
 		p.stopAll(metrics)
 	case slices.ContainsFunc(metrics, p.unfinished):
 		p.plan.Probes = p.nextProbes(metrics)
-		if at := slices.IndexFunc(metrics, func(m template.Metric) bool { return rateLimited(p.result(m)) }); at >= 0 {
+		if at := slices.IndexFunc(metrics, func(m template.Metric) bool { return rateLimited(p.result(m)) || awaitsData(p.result(m)) }); at >= 0 {
 			status.Message = waiting(p.result(metrics[at]))
 		}
 	default:

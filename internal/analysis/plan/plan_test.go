@@ -241,3 +241,36 @@ func TestAVerdictNeverChanges(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestARunOfASleeperWaitsForData(t *testing.T) {
+	const day = 24 * 60 * 60
+	idle := func(spec, script string, seconds int) *sim {
+		s := newSim(t, spec, map[string]string{"m": script, "dry": "S"})
+		s.WaitsForData, s.idleUntil = true, epoch.Add(time.Duration(seconds)*time.Second)
+		return s
+	}
+	const spec = "metrics: [{name: m, consecutiveErrorLimit: 0, WEB}]"
+	for script, want := range map[string]v1alpha1.AnalysisPhase{"S": successful, "F": failed} {
+		s := idle(spec, script, day/8)
+		if s.run(day / 8); s.Status.Message != `Metric "m" waits for traffic: no data` || len(s.log) > 0 || s.writes > 220 {
+			t.Errorf("while waiting: %s after %d writes, with the Events %v", s.outcome(), s.writes, s.log)
+		}
+		// The hours without data do not count as hours under a rate limit.
+		s.limitedUntil = s.Now.Add(2 * time.Minute)
+		if s.run(200); s.Status.Phase != want || len(s.Status.MetricResults[0].Measurements) != 1 {
+			t.Errorf("with data: %s, want %s after one measurement", s.outcome(), want)
+		}
+	}
+
+	s := idle(spec, "S", day)
+	s.run(5)
+	s.Spec.Terminate = true
+	if s.run(1); !strings.HasPrefix(s.outcome(), `5s Inconclusive: Metric "m" is inconclusive: the run was stopped while it waited for traffic`) {
+		t.Errorf("stopped while waiting: %s", s.outcome())
+	}
+
+	s = idle("{dryRun: [{metricName: dry}], metrics: [{name: m, JOB}, {name: dry, consecutiveErrorLimit: 0, WEB}]}", "S", day)
+	if s.run(5); s.Status.Phase != successful {
+		t.Errorf("a dry run with no data: %s", s.outcome())
+	}
+}

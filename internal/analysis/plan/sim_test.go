@@ -27,6 +27,8 @@ type sim struct {
 	// limitedUntil is when the rate limit of web providers ends, and reset what they say of that.
 	limitedUntil time.Time
 	reset        time.Duration
+	// idleUntil is when web providers begin to find data.
+	idleUntil time.Time
 	// disorder, if set, loses writes and their answers, and restarts the process.
 	disorder *rand.Rand
 
@@ -127,6 +129,10 @@ func (s *sim) provide(probe Probe) (reading Reading) {
 	switch {
 	case !isJob && s.Now.Before(s.limitedUntil):
 		reading.Phase, reading.Message, reading.ResumeAt = pending, "429", &metav1.Time{Time: s.Now.Add(s.reset)}
+	case !isJob && s.Now.Before(s.idleUntil) && probe.WaitsForData:
+		reading.Measurement = provider.NoData("no data")
+	case !isJob && s.Now.Before(s.idleUntil):
+		reading.Phase, reading.Message = errored, "no data"
 	case isJob && probe.Method == Start && letter != 'E' && letter != 'X':
 		s.jobs[probe.Attempt] = s.Now
 		reading.Phase, reading.Metadata = running, map[string]string{"job": fmt.Sprint(probe.Attempt)}

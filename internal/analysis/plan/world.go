@@ -23,6 +23,8 @@ type World struct {
 	Status v1alpha1.AnalysisRunStatus
 	// Unreadable says why the spec could not be decoded.
 	Unreadable string
+	// WaitsForData is true if the run has provider.KeyWaitsForData.
+	WaitsForData bool
 	// Readings are the calls that have come back. Any that the status already holds are ignored,
 	// so one may be offered again after a write whose outcome is unknown.
 	Readings map[Call]Reading
@@ -77,6 +79,8 @@ type Probe struct {
 	Written, Shown v1alpha1.Metric
 	// InFlight is the measurement to resume or stop.
 	InFlight v1alpha1.Measurement
+	// WaitsForData is passed on in the request. It is false in a dry run, which must hold nothing up.
+	WaitsForData bool
 }
 
 // PhaseEvent tells that subject, such as "AnalysisRun", has reached a phase.

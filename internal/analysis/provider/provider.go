@@ -15,7 +15,7 @@ import (
 // restart. All that a later call needs must be in the measurement, which is stored in the run's status and so
 // must hold no Secret. The caller sets StartedAt and FinishedAt. The phase of a measurement says what follows:
 //
-//   - Pending: the provider is rate limited and has begun nothing. Start is called again at ResumeAt.
+//   - Pending: the provider is rate limited, or found NoData, and has nothing under way. Start is called again at ResumeAt.
 //   - Running: it is in flight. Resume is called at ResumeAt, or at once if that is nil.
 //   - Any other: it is finished. Error is for a failure that another attempt may not have.
 //
@@ -50,6 +50,8 @@ type Request struct {
 	// Written is the metric as it stands in the spec. Shown has its arguments filled in and Secrets hidden.
 	Written, Shown v1alpha1.Metric
 	Args           []v1alpha1.Arg
+	// WaitsForData asks for NoData in place of a measurement that does not pass only because it found no data.
+	WaitsForData bool
 }
 
 // Immediate is a Provider whose measurements are never in flight.

@@ -11,7 +11,6 @@ import (
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/freeze"
-	"evenkeel.dev/evenkeel/internal/hpa"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
@@ -210,7 +209,7 @@ func (f *facts) world() model.World {
 	}
 	for _, autoscaler := range f.hpas {
 		if targetOf(autoscaler) == NewID(kindRollout, ro.Namespace, ro.Name) || ro.InPlace() {
-			w.Autoscaler = hpa.Digest(autoscaler)
+			w.Autoscaler = model.NewAutoscaler(autoscaler)
 		}
 	}
 	for _, rs := range f.replicaSets {

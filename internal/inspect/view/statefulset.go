@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
-	"evenkeel.dev/evenkeel/internal/hpa"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
@@ -85,7 +84,9 @@ func (w *watches) gatherOrdinals(f *facts) {
 	world := model.World{Now: f.now, Rollout: f.release.rollout}
 	world.SetStatefulSet(f.self.lends, revisions, pods)
 	f.ordinals, f.replicaSets = world.Ordinals, nil
-	f.ordinals.Asleep = len(f.hpas) == 1 && hpa.Digest(f.hpas[0]).Asleep
+	if len(f.hpas) == 1 {
+		f.ordinals.Autoscaler = model.NewAutoscaler(f.hpas[0])
+	}
 	if f.partsUnknown = w.lacks(controllerRevisions, "pods", "analysisruns"); w.lacks(controllerRevisions, "pods") {
 		return // Revisions without their pods would all seem to be empty.
 	}

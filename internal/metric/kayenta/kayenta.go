@@ -75,6 +75,8 @@ type Judgement struct {
 	// Unjudged names the metrics that the score leaves out although the config does not ask for that.
 	// Kayenta gives full marks to a group that has only such metrics.
 	Unjudged []string
+	// OnlyLacksData is true if some metric had no data, and every other has passed.
+	OnlyLacksData bool
 }
 
 // execution is what is read of Kayenta's CanaryExecutionStatusResponse.
@@ -121,9 +123,9 @@ func (e execution) judgement() (*Judgement, error) {
 	case score == nil || !(*score >= 0 && *score <= 100): // Written this way round, it catches NaN too.
 		return nil, errors.New("the execution is complete, but has no score from 0 to 100")
 	case judged.Results != nil && len(judged.Results) == 0:
-		return nil, errors.New("no data: the execution judged no metric")
+		return nil, fmt.Errorf("%w: the execution judged no metric", egress.ErrNoData)
 	}
-	judgement := &Judgement{Score: float64(*judged.Score.Score), Reason: judged.Score.ClassificationReason}
+	judgement := &Judgement{Score: float64(*judged.Score.Score), Reason: judged.Score.ClassificationReason, OnlyLacksData: onlyLackData(judged.Results)}
 	for _, metric := range judged.Results {
 		if metric.unjudged(e.Config) {
 			judgement.Unjudged = append(judgement.Unjudged, metric.Name)

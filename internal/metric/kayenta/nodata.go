@@ -22,6 +22,19 @@ func (m metricResult) unjudged(config canaryConfig) bool {
 	return true // Error, or a class that is not known.
 }
 
+func onlyLackData(results []metricResult) (lacking bool) {
+	for _, m := range results {
+		switch {
+		case m.Muted, m.Classification == "Pass":
+		case m.Classification == "Nodata", m.Classification == "NodataFailMetric":
+			lacking = true
+		default:
+			return false
+		}
+	}
+	return lacking
+}
+
 // canaryConfig is what is read of the config that an execution ran with.
 type canaryConfig struct {
 	Metrics []struct {

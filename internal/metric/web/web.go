@@ -111,7 +111,7 @@ func (p path) pick(body []byte) (Reading, error) {
 		matches, err := p.parsed.FindResults(value)
 		// The library's errors print the document, and mostly say that an index or a type is not there.
 		if err != nil || len(matches) == 0 || len(matches[0]) == 0 || !matches[0][0].IsValid() {
-			return Reading{}, fmt.Errorf("no data: jsonPath `%s` matches nothing in the answer", p.source)
+			return Reading{}, fmt.Errorf("%w: jsonPath `%s` matches nothing in the answer", egress.ErrNoData, p.source)
 		}
 		value = matches[0][0].Interface()
 	}

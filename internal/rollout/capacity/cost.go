@@ -9,6 +9,9 @@ import (
 // leastCores is what a pod must use for work to stand out from idling.
 const leastCores = 0.02
 
+// idleScatter is how many times as much CPU one idle pod may use as another.
+const idleScatter = 1.25
+
 // Cost compares the CPU of a canary's newest revision with the stable one's.
 func (l *Load) Cost() progress.Cost {
 	if !l.Shared() {
@@ -32,6 +35,7 @@ func (l *Load) Cost() progress.Cost {
 	}
 	return progress.Cost{
 		Kind: progress.CostMeasured, Ratio: nextAll / stableAll, At: l.sample().At, StableShare: l.portion(l.Stable), Grace: 2 * l.World.WarmUp,
+		Alike: next.each <= idleScatter*stable.each,
 	}
 }
 

@@ -80,10 +80,10 @@ func (l *Load) sample() model.Sample {
 	return *l.World.Sample
 }
 
-// splitName stands for the split of traffic that status records.
+// splitName stands for the split of traffic that status records. Waking changes it too, as earlier readings are of no traffic.
 func (l *Load) splitName() string {
 	w := ptr.Deref(l.Release.Status.Canary.Weights, v1alpha1.TrafficWeights{})
-	return fmt.Sprint(cmp.Or(l.Next.Hash, l.Release.Status.CurrentPodHash), w.Canary, w.Stable)
+	return fmt.Sprint(cmp.Or(l.Next.Hash, l.Release.Status.CurrentPodHash), w.Canary, w.Stable, l.Release.Asleep())
 }
 
 // readUnderSplit reports whether every reading was taken wholly under the present split of traffic.

@@ -43,6 +43,8 @@ const (
 	ConditionConfigUndone v1alpha1.ConditionType = "ConfigUndone"
 	// ConditionConfigUnavailable is present while a ConfigMap or a Secret cannot be read, or a copy that is in use is lost.
 	ConditionConfigUnavailable v1alpha1.ConditionType = "ConfigUnavailable"
+	// ConditionAwaitingData is present while a gate of a workload that may sleep has nothing to go by. No progress deadline runs then.
+	ConditionAwaitingData v1alpha1.ConditionType = "AwaitingData"
 	// ConditionAborted is present while the release is aborted. Its reason is one of the two below, and its message is the cause alone.
 	ConditionAborted v1alpha1.ConditionType = "Aborted"
 )
@@ -62,6 +64,12 @@ const (
 	ReasonCostOverLimit = "CostOverLimit"
 	ReasonTooLittleLoad = "TooLittleLoad"
 	ReasonNoMetrics     = "NoMetrics"
+)
+
+// The reasons of ConditionAwaitingData. ConditionCost can have the first too.
+const (
+	ReasonNoTraffic   = "NoTraffic"
+	ReasonNotMeasured = "NotMeasured"
 )
 
 // Stamp returns a time as the API server would store it.

@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/analysis/provider"
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/podconfig"
@@ -129,10 +130,21 @@ func NewAnalysisRun(object *v1alpha1.AnalysisRun) *Run {
 	run := newRun(object, RunKind(object.Labels[v1alpha1.LabelRolloutType]))
 	run.Step = int32(number(object.Labels[v1alpha1.LabelStepIndex]))
 	run.Phase, run.Message, run.Terminating = object.Status.Phase, object.Status.Message, object.Spec.Terminate
-	run.RateLimited = slices.ContainsFunc(object.Status.MetricResults, func(r v1alpha1.MetricResult) bool {
-		last := len(r.Measurements) - 1
-		return !r.DryRun && !r.Phase.Final() && last >= 0 && r.Measurements[last].Phase == v1alpha1.AnalysisPhasePending
-	})
+	var measured int32
+	for _, r := range object.Status.MetricResults {
+		if !r.DryRun && r.Count > 0 {
+			measured++
+		}
+		if r.DryRun || r.Phase.Final() || len(r.Measurements) == 0 {
+			continue
+		}
+		if last := &r.Measurements[len(r.Measurements)-1]; provider.AwaitsData(last) {
+			run.NoData = true
+		} else if last.Phase == v1alpha1.AnalysisPhasePending {
+			run.RateLimited = true
+		}
+	}
+	run.Unmeasured = run.WaitsForData && (run.Phase == "" || measured < object.Status.RunSummary.Count)
 	return run
 }
 
@@ -160,6 +172,7 @@ func NewExperiment(object *v1alpha1.Experiment) *Run {
 func newRun(object metav1.Object, kind RunKind) *Run {
 	return &Run{
 		Name: object.GetName(), UID: object.GetUID(), Created: object.GetCreationTimestamp().Time, Owner: ControllerOf(object),
+		WaitsForData: object.GetAnnotations()[provider.KeyWaitsForData] == "true",
 		Gate: Gate{
 			Kind: kind, Hash: object.GetLabels()[v1alpha1.LabelPodTemplateHash],
 			Revision: number(object.GetAnnotations()[v1alpha1.AnnotationRevision]),

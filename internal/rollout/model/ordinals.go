@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/hpa"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
 )
 
@@ -26,8 +27,8 @@ type Ordinals struct {
 	Pods []StatefulPod
 	// Update names the ControllerRevision of the pod template. It is empty until Kubernetes has made that.
 	Update string
-	// Asleep is true when Evenkeel has scaled the StatefulSet to zero.
-	Asleep bool
+	// Autoscaler is the StatefulSet's HPA, or nil. It matters only for sleep, as a release adds no pods.
+	Autoscaler *hpa.Autoscaler
 }
 
 // StatefulPod is a pod of a StatefulSet.

@@ -102,7 +102,7 @@ func validateForStatefulSet(spec v1alpha1.RolloutSpec) Fault {
 // verifying a release at zero replicas, so such a release waits for it to wake.
 func (s *Spec) takeFromStatefulSet(w *World) {
 	s.Replicas = min(w.Workload.Replicas, MaxReplicas)
-	if chosen := s.Guards.WhenAsleep; chosen == annotation.Verify || chosen == "" && w.Ordinals.Asleep {
+	if chosen := s.Guards.WhenAsleep; chosen == annotation.Verify || chosen == "" && s.Sleep(w).Asleep {
 		s.Guards.WhenAsleep = annotation.Defer
 	}
 }

@@ -303,6 +303,10 @@ type Run struct {
 	Invalid bool
 	// RateLimited is true for an AnalysisRun with a metric that waits for its provider's rate limit, and so is not being measured.
 	RateLimited bool
+	// WaitsForData is true if it was started for a workload that may sleep, so that a lack of data does not end it.
+	WaitsForData bool
+	// NoData is true while such an AnalysisRun waits for data, and Unmeasured until each of its metrics has a result.
+	NoData, Unmeasured bool
 	// Destinations are an Experiment's templates that have a Service.
 	Destinations []ExperimentDestination
 }

@@ -59,7 +59,8 @@ func Next(w model.World, done task.Outcomes) Plan {
 		return Plan{Tasks: want.Tasks, Unavailable: want.Unavailable}
 	}
 	scaling, room := now.set().Scale(want.Sizes)
-	release, starts := startRuns(now.with(want.Release), want.Runs)
+	runs := progress.Startable(want.Release, want.Runs, want.Placement, now.revisions.Next.Serving() > 0)
+	release, starts := startRuns(now.with(want.Release), runs)
 	now = now.with(release)
 	if tasks := slices.Concat(now.set().AssignRoles(want.NextIsActive), scaling, starts, prune(now)); len(tasks) > 0 {
 		return Plan{Tasks: tasks, Sizes: want.Sizes.Each}

@@ -24,7 +24,7 @@ func startRuns(now state, kinds []model.RunKind) (*progress.Release, []task.Task
 	var tasks []task.Task
 	for _, r := range requests {
 		action := task.StartRun{Name: r.Name, Gate: r.Gate, Analysis: r.Analysis, Experiment: r.Experiment,
-			Stable: now.revisions.Stable, Next: now.revisions.Next}
+			Stable: now.revisions.Stable, Next: now.revisions.Next, WaitsForData: now.spec.Sleep(now.world).Possible}
 		start := task.New(action, "the release has reached its "+r.Kind.Noun())
 		if r.Kind == model.ExperimentRun {
 			start.Events = []event.Event{event.Normalf("ExperimentCreated", "Created Experiment %s", r.Name)}

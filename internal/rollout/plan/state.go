@@ -136,7 +136,7 @@ func (s state) with(release *progress.Release) state {
 func (s state) facts() progress.Facts {
 	w, next := s.world, s.revisions.Next
 	return progress.Facts{
-		Now: w.Now, Spec: s.spec, Runs: w.Runs, Asleep: w.Autoscaler != nil && w.Autoscaler.Asleep, ReportedCost: w.Memory.Cost,
+		Now: w.Now, Spec: s.spec, Runs: w.Runs, Sleep: s.spec.Sleep(w), ReportedCost: w.Memory.Cost,
 		PluginCall: w.PluginCall,
 		Next:       progress.Revision{Hash: next.Hash, Number: next.Revision}, StableExists: s.revisions.Stable.Exists(),
 		CurrentExists: s.revisions.All.ByHash(s.spec.Recorded().CurrentPodHash).Exists(), NotCreated: s.stuck,

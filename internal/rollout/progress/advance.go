@@ -110,14 +110,14 @@ func (r *Release) canaryGate(placement Placement) gate {
 	case run != nil && run.RateLimited && !run.Phase.Final():
 		g = closed(Wait{For: ForRateLimit, Run: run.Kind, Name: run.Name})
 	}
-	if r.Conditions().Get(model.ConditionCost).Status == corev1.ConditionFalse {
+	if cost := r.Conditions().Get(model.ConditionCost); cost.Status == corev1.ConditionFalse || cost.Reason == model.ReasonNoTraffic {
 		g = g.and(r.costGate(placement.Shared))
 	}
 	if step == nil || step.SetWeight != nil || step.SetCanaryScale != nil || step.SetHeaderRoute != nil || step.SetMirrorRoute != nil {
 		g = g.and(placement.gate())
 	}
 	if step == nil {
-		return g
+		return g.and(r.backgroundGate())
 	}
 	g = g.and(r.runGate(model.StepRun)).and(r.runGate(model.ExperimentRun))
 	if step.SetWeight != nil {
@@ -128,7 +128,7 @@ func (r *Release) canaryGate(placement Placement) gate {
 		length, timed := model.PauseLength(step.Pause)
 		g = pauseGate(r.pause(v1alpha1.PauseReasonCanaryPauseStep), length, timed, r.facts.Now)
 	}
-	return g
+	return g.and(r.backgroundGate())
 }
 
 // backgroundMissing is true while the release has come to its background analysis, and that does not exist.
@@ -143,7 +143,7 @@ func (d draft) syncPause() {
 	d.endPause(v1alpha1.PauseReasonBlueGreenPause)
 	if step := d.Step(); step == nil || step.Pause == nil {
 		d.endPause(v1alpha1.PauseReasonCanaryPauseStep)
-	} else if !d.backgroundMissing() && !d.Unconfirmed() {
+	} else if !d.backgroundMissing() && !d.Unconfirmed() && !(d.dormant() && d.pauseIsTimed()) {
 		d.addPause(v1alpha1.PauseReasonCanaryPauseStep)
 	}
 }

@@ -22,6 +22,8 @@ type Cost struct {
 	At    time.Time
 	// StableShare is the part of all traffic that the stable revision has, from 0 to 1.
 	StableShare float64
+	// Alike is true if a pod of the newest revision uses about as much as a stable one, as it would with no traffic at all.
+	Alike bool
 	// Grace is how long Ratio may stay over maxCostRatio before that aborts the release.
 	Grace time.Duration
 }
@@ -51,6 +53,10 @@ func (d draft) takeUpCost() {
 	}
 	cost, limit, before := d.facts.Cost, d.facts.Spec.Guards.MaxCostRatio, d.Conditions().Get(model.ConditionCost)
 	switch accepted := before.Status == corev1.ConditionTrue; {
+	case d.costLacksTraffic():
+		if !accepted {
+			d.reportCost(corev1.ConditionUnknown, model.ReasonNoTraffic, "There is no sign of traffic by which to compare the revisions' CPU", 0)
+		}
 	case cost.Kind == CostUnmeasurable && limit > 0 && !accepted:
 		d.reportCost(corev1.ConditionUnknown, model.ReasonNoMetrics, "maxCostRatio cannot be checked: "+cost.Why, 0)
 	case cost.Kind == CostTooLittleLoad && !accepted:
@@ -71,6 +77,13 @@ func (d draft) takeUpCost() {
 			d.abort("the " + finding)
 		}
 	}
+}
+
+// costLacksTraffic is true when the pods of a workload that may sleep could be using all their CPU for idling.
+// Set against a small weight, that would look like a high cost.
+func (r *Release) costLacksTraffic() bool {
+	cost, limit := r.facts.Cost, r.facts.Spec.Guards.MaxCostRatio
+	return limit > 0 && (r.Asleep() || r.facts.Sleep.Possible && cost.Alike && cost.Ratio > limit)
 }
 
 // reportCost writes the condition if its reason has changed, or if the ratio has drifted and stayed away for Grace.
@@ -109,6 +122,8 @@ func (r *Release) costGate(shared bool) gate {
 	switch cost := r.Conditions().Get(model.ConditionCost); cost.Reason {
 	case model.ReasonCostMeasured, model.ReasonTooLittleLoad:
 		return open
+	case model.ReasonNoTraffic:
+		return closed(Wait{For: ForCostTraffic})
 	case "":
 		return closed(Wait{For: ForCostReading})
 	default:

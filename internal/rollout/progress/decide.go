@@ -57,6 +57,7 @@ func Decide(facts Facts) *Release {
 	if d.Going() && !d.Began && !d.Retried && facts.Spec.Rollout.Spec.ProgressDeadlineAbort && d.Stalled() {
 		d.abort("it made no progress within progressDeadlineSeconds")
 	}
+	d.takeUpSleep()
 	d.takeUpFreeze()
 	d.takeUpGroup()
 	return d.Release

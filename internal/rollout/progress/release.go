@@ -31,8 +31,7 @@ type Facts struct {
 	Runs []*model.Run
 	// PluginCall is the last call of a step plugin, or nil.
 	PluginCall *model.PluginCall
-	// Asleep is true when Evenkeel itself has scaled the workload to zero.
-	Asleep bool
+	Sleep      model.Sleep
 
 	// Replaced is true when the Deployment that a workloadRef names has pods of its own.
 	Replaced bool
@@ -120,7 +119,7 @@ func (r *Release) Releasing() bool { return r.Updating() && !r.Retreating() }
 
 // Vacated is true for a workload at rest that someone else has scaled to zero. That is how it is handed back to a Deployment.
 func (r *Release) Vacated() bool {
-	return r.facts.Spec.Replicas == 0 && !r.Updating() && (!r.facts.Asleep || r.facts.Replaced)
+	return r.facts.Spec.Replicas == 0 && !r.Updating() && (!r.facts.Sleep.Asleep || r.facts.Replaced)
 }
 
 // Going is true while there is a release and nothing holds it.
@@ -149,7 +148,7 @@ func (r *Release) whenAsleep() annotation.WhenAsleep {
 	switch chosen := r.facts.Spec.Guards.WhenAsleep; {
 	case chosen != "":
 		return chosen
-	case r.facts.Asleep:
+	case r.facts.Sleep.Asleep:
 		return annotation.Verify
 	}
 	return annotation.Promote

@@ -80,7 +80,9 @@ func (r *Release) runGate(kind model.RunKind) gate {
 	if _, asked := r.request(kind); !asked || r.Passed(kind) {
 		return open
 	}
-	if run := r.Run(kind); run != nil {
+	if run := r.Run(kind); run != nil && run.NoData {
+		return closed(Wait{For: ForTraffic, Run: kind, Name: run.Name})
+	} else if run != nil {
 		return closed(Wait{For: ForRunEnd, Run: kind, Name: run.Name})
 	}
 	return closed(Wait{For: ForRunStart, Run: kind})

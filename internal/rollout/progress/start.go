@@ -49,9 +49,6 @@ func StartRuns(r *Release, kinds []model.RunKind, foreign []string) (*Release, [
 	if !r.Going() || r.Status.PromoteFull {
 		return r, nil
 	}
-	taken := func(name string) bool {
-		return slices.Contains(foreign, name) || slices.ContainsFunc(r.facts.Runs, func(run *model.Run) bool { return run.Name == name })
-	}
 	d := r.edit()
 	var create []RunRequest
 	for _, kind := range kinds {
@@ -59,18 +56,27 @@ func StartRuns(r *Release, kinds []model.RunKind, foreign []string) (*Release, [
 		if !asked || d.Run(kind) != nil || d.Passed(kind) {
 			continue
 		}
-		if want.Name = RunRef(&d.Status, kind).Name; want.Name != "" && !taken(want.Name) {
+		if want.Name = RunRef(&d.Status, kind).Name; want.Name != "" && !r.runNameTaken(want.Name, foreign) {
 			create = append(create, want)
 			continue
 		}
-		run := &model.Run{Gate: want.Gate}
-		for attempt := 0; run.Name == "" || taken(run.Name); attempt++ {
-			run.Name = runName(r.facts.Spec.Rollout.Name, want.Gate, attempt)
-		}
+		run := &model.Run{Gate: want.Gate, Name: r.freeRunName(want.Gate, foreign)}
 		d.setRun(kind, run)
 		d.tellPhase(run)
 	}
 	return d.Release, create
+}
+
+func (r *Release) runNameTaken(name string, foreign []string) bool {
+	return slices.Contains(foreign, name) || slices.ContainsFunc(r.facts.Runs, func(run *model.Run) bool { return run.Name == name })
+}
+
+func (r *Release) freeRunName(gate model.Gate, foreign []string) string {
+	for attempt := 0; ; attempt++ {
+		if name := runName(r.facts.Spec.Rollout.Name, gate, attempt); !r.runNameTaken(name, foreign) {
+			return name
+		}
+	}
 }
 
 // isRunName reports whether runName could have made this name for the gate.

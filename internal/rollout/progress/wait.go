@@ -65,6 +65,9 @@ const (
 	ForController
 	ForSettling
 	ForGroup
+	ForTraffic
+	ForCostTraffic
+	ForMeasurement
 )
 
 // plainWaits has the words for the kinds that use no field but Detail.
@@ -73,6 +76,7 @@ var plainWaits = map[WaitKind]string{
 	ForRetry:              "a retry or a new pod template",
 	ForStableTemplate:     "the stable revision's pod template, a retry or a new pod template",
 	ForCostReading:        "the new revision's CPU to be measured against maxCostRatio",
+	ForCostTraffic:        "traffic, without which maxCostRatio cannot be checked",
 	ForCostCheck:          "the cost check",
 	ForLoadReading:        "the canary's CPU to be measured before it gets more traffic",
 	ForOtherSizes:         "the other revisions to reach their sizes",
@@ -88,6 +92,11 @@ var plainWaits = map[WaitKind]string{
 	ForGroup:              "the other members of its group",
 	ForStatefulSet:        "the StatefulSet to be ready for releases, and to finish any rolling update of its own",
 	ForCanaryDestination:  "the canary's destination to follow its pods",
+}
+
+// ForData reports whether it is for a gate of a workload that may sleep to have something to go by.
+func (w Wait) ForData() bool {
+	return w.For == ForTraffic || w.For == ForCostTraffic || w.For == ForMeasurement
 }
 
 // String is Describe with times in UTC.
@@ -115,6 +124,10 @@ func (w Wait) Describe(clock func(time.Time) string) string {
 		text = fmt.Sprintf("%s %s to finish", w.Run.Noun(), w.Name)
 	case ForRateLimit:
 		text = fmt.Sprintf("%s %s to measure again, once its provider's rate limit has passed", w.Run.Noun(), w.Name)
+	case ForTraffic:
+		text = fmt.Sprintf("traffic, without which %s %s has no data", w.Run.Noun(), w.Name)
+	case ForMeasurement:
+		text = fmt.Sprintf("%s %s to measure each of its metrics", w.Run.Noun(), w.Name)
 	case ForPlugin:
 		text = fmt.Sprintf("step plugin %s to finish", w.Name)
 	case ForPluginRecovery:

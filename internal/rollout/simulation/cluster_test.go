@@ -216,7 +216,15 @@ func (s *sim) syncRun(r *run) {
 	case r.stored.Phase == "":
 		r.update(func(st *model.Run) { st.Phase = v1alpha1.AnalysisPhaseRunning })
 	case r.ends.IsZero() || s.now.Before(r.ends) || s.set(r.stored.Hash) == nil:
+	case s.noData && r.stored.WaitsForData:
+		r.ends = time.Time{}
+		r.update(func(st *model.Run) { st.NoData = true })
+	case s.noData:
+		r.update(func(st *model.Run) { st.Phase, st.Message = v1alpha1.AnalysisPhaseError, "no data" })
 	default:
+		if r.stored.NoData || r.stored.Unmeasured {
+			r.update(func(st *model.Run) { st.NoData, st.Unmeasured = false, false })
+		}
 		verdict := s.version(s.set(r.stored.Hash).image).verdict
 		if r.ends = (time.Time{}); verdict == v1alpha1.AnalysisPhaseSuccessful && r.stored.Kind == model.BackgroundRun {
 			return

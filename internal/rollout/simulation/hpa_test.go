@@ -31,15 +31,18 @@ type autoscaling struct {
 	// load is in pods of cost 1 at their target. level is the ratio of the metrics that do not depend on the number of pods.
 	load, level float64
 	noMetrics   bool
-	hpa         *autoscaler
-	sample      *model.Sample
+	// noData is true while analyses find none.
+	noData bool
+	hpa    *autoscaler
+	sample *model.Sample
 }
 
 // autoscaler follows Kubernetes' algorithm. Its metrics are cpu, pods, memory, value and total (an AverageValue target).
 type autoscaler struct {
-	metrics []string
-	ratios  map[string]float64
-	asleep  bool
+	metrics          []string
+	ratios           map[string]float64
+	asleep, maySleep bool
+	asleepSince      time.Time
 	// foreign is true for one on a Deployment that Evenkeel did not make.
 	foreign bool
 	// lags has it read the CPU of one period earlier, for revisions whose pods are the same.
@@ -81,7 +84,7 @@ func (s *sim) digestHPA() *hpa.Autoscaler {
 	if h == nil {
 		return nil
 	}
-	a := &hpa.Autoscaler{Min: 1, Max: hpaMax, Asleep: h.asleep, Tolerance: hpa.DefaultTolerance}
+	a := &hpa.Autoscaler{Min: 1, Max: hpaMax, Asleep: h.asleep, AsleepSince: h.asleepSince, MaySleep: h.maySleep, Tolerance: hpa.DefaultTolerance}
 	a.TotalRatio, a.OnDeployment = h.ratios["total"], s.scalesDeployment()
 	for _, name := range h.metrics {
 		if kind, matters := map[string]hpa.MetricKind{"cpu": hpa.CPU, "pods": hpa.Shared, "memory": hpa.Level, "value": hpa.Level}[name]; matters {
@@ -210,8 +213,18 @@ func (s *sim) capacity(verb, subject, arg string) bool {
 	case "metrics":
 		s.noMetrics = subject == "missing"
 	case "sleep":
-		s.hpa.asleep = true
+		s.hpa.asleep, s.hpa.asleepSince = true, s.now
 		s.setByHPA(0)
+	case "sleeper":
+		s.hpa.maySleep = true
+	case "wake":
+		s.hpa.asleep = false
+		s.setByHPA(1)
+	case "data":
+		s.noData = subject == "missing"
+		for _, r := range s.runs {
+			r.ends = s.now.Add(10 * time.Second)
+		}
 	case "guard":
 		s.update(func(ro *model.Rollout) { ro.Keys = annotation.Keys{"release.evenkeel.dev/" + subject: arg} })
 	default:

@@ -212,7 +212,8 @@ func (s *sim) owner() types.UID {
 }
 
 func (s *sim) startRun(a task.StartRun) {
-	object := &model.Run{Name: a.Name, Created: s.now, Owner: s.rollout.UID, Gate: a.Gate}
+	object := &model.Run{Name: a.Name, Created: s.now, Owner: s.rollout.UID, Gate: a.Gate, WaitsForData: a.WaitsForData}
+	object.Unmeasured = a.WaitsForData
 	if a.Experiment != nil {
 		for _, template := range a.Experiment.Templates {
 			object.Destinations = append(object.Destinations, model.ExperimentDestination{Template: template.Name, Service: a.Name + "-" + template.Name})

@@ -75,6 +75,7 @@ func (c *counted) conditions(progressing progressing) (model.Conditions, []event
 	ignored := []string{c.Spec.Rollout.IgnoredWith(c.World.Carried), c.Spec.Config.Ignored}
 	w.problem(model.ConditionIgnored, "", strings.Join(slices.DeleteFunc(ignored, func(text string) bool { return text == "" }), "; "))
 	c.configConditions(w)
+	c.dataCondition(w)
 	w.problem(model.ConditionServiceMismatch, "", c.serviceMismatch())
 	// The server's message counts pods, and a new count is no new problem.
 	if c.Blocked.Restart == "" || !w.all.Has(model.ConditionRestartBlocked) {

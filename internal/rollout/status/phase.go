@@ -37,10 +37,16 @@ func (c *counted) phase(conditions model.Conditions) (v1alpha1.RolloutPhase, str
 		return v1alpha1.RolloutPhasePaused, "manually paused"
 	case c.Release.Frozen():
 		return v1alpha1.RolloutPhasePaused, conditions.Get(model.ConditionFrozen).Message
+	case c.awaitsData() && len(s.PauseConditions) > 0:
+		return v1alpha1.RolloutPhasePaused, conditions.Get(model.ConditionAwaitingData).Message
+	case c.awaitsData():
+		return v1alpha1.RolloutPhaseProgressing, conditions.Get(model.ConditionAwaitingData).Message
 	case len(s.PauseConditions) > 0:
 		return v1alpha1.RolloutPhasePaused, string(model.MainPause(s.PauseConditions).Reason)
 	case c.Release.AwaitsGroup():
 		return v1alpha1.RolloutPhaseProgressing, conditions.Get(model.ConditionGroup).Message
+	case c.Release.Asleep() && c.Release.Hold() == progress.HeldByZeroReplicas:
+		return v1alpha1.RolloutPhaseProgressing, "waiting for " + c.wait().String()
 	case c.Config.Holds && c.Config.Trouble != "":
 		return v1alpha1.RolloutPhaseProgressing, c.Config.Trouble
 	}

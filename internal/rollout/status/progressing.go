@@ -119,6 +119,9 @@ func (c *counted) progressed() bool {
 	if model.Conditions(is.Conditions).Stage() != model.Conditions(was.Conditions).Stage() {
 		return true
 	}
+	if c.awaitsData() != model.Conditions(was.Conditions).Has(model.ConditionAwaitingData) {
+		return true
+	}
 	mended := model.Conditions(was.Conditions).Has(v1alpha1.ConditionInvalidSpec) && !c.Spec.Invalid()
 	return mended || !ptr.Equal(is.CurrentStepIndex, was.CurrentStepIndex) || is.StableRS != was.StableRS || is.PromoteFull != was.PromoteFull ||
 		is.BlueGreen.ActiveSelector != was.BlueGreen.ActiveSelector || is.BlueGreen.PreviewSelector != was.BlueGreen.PreviewSelector ||
@@ -128,7 +131,7 @@ func (c *counted) progressed() bool {
 // excused is true while standing still is no stall. Each excuse ends with something that counts as progress.
 func (c *counted) excused() bool {
 	for _, kind := range model.RunKinds {
-		if run := c.Release.Run(kind); run != nil && (kind != model.BackgroundRun || run.RateLimited) && !run.Phase.Final() {
+		if run := c.Release.Run(kind); run != nil && (kind != model.BackgroundRun || run.RateLimited) && !run.Phase.Final() && !run.NoData {
 			return true
 		}
 	}
@@ -137,7 +140,7 @@ func (c *counted) excused() bool {
 			return true
 		}
 	}
-	if c.Release.AwaitsGroup() || c.settling() {
+	if c.Release.AwaitsGroup() || c.settling() || c.awaitsData() {
 		return true
 	}
 	return !c.Release.Hold().Stalls() || c.Spec.Invalid() || c.Replicas == 0 || progress.PluginAtWork(&c.status)

@@ -169,6 +169,8 @@ func (c *counted) wait() progress.Wait {
 		return progress.Wait{For: progress.ForHold, Hold: hold}
 	case c.Spec.Rewiring && !r.Status.Abort:
 		return progress.Wait{For: progress.ForRewiring}
+	case c.Pending.Wait.ForData() && c.Next.Serving() == 0 && c.Next.Desired > 0: // Traffic is not what it lacks.
+		return progress.WaitForPods(c.Next.Revision, c.Next.Desired, c.Next.Available)
 	case c.Pending.Wait.For != progress.Nothing:
 		return c.Pending.Wait
 	case c.Stable.Exists() && !r.Releasing() && c.Stable.Serving() < c.Replicas:

@@ -125,6 +125,8 @@ type StartRun struct {
 	Analysis     *v1alpha1.RolloutAnalysis
 	Experiment   *v1alpha1.ExperimentStep
 	Stable, Next *model.ReplicaSet
+	// WaitsForData is set for a workload that may sleep.
+	WaitsForData bool
 }
 
 // StopRun asks a run to terminate.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/analysis/provider"
 	"evenkeel.dev/evenkeel/internal/podconfig"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
@@ -65,7 +66,15 @@ func (a StartRun) meta(ro *v1alpha1.Rollout, given v1alpha1.Metadata) metav1.Obj
 	given.Labels = maps.Clone(given.Labels)
 	delete(given.Labels, v1alpha1.LabelInstanceID)
 	return childOf(ro, a.Name, labels.Merge(given.Labels, identity),
-		labels.Merge(given.Annotations, labels.Set{v1alpha1.AnnotationRevision: strconv.FormatInt(a.Revision, 10)}))
+		labels.Merge(a.marked(given.Annotations), labels.Set{v1alpha1.AnnotationRevision: strconv.FormatInt(a.Revision, 10)}))
+}
+
+// marked returns a run's annotations with the mark that WaitsForData asks for.
+func (a StartRun) marked(annotations map[string]string) map[string]string {
+	if !a.WaitsForData {
+		return annotations
+	}
+	return labels.Merge(annotations, labels.Set{provider.KeyWaitsForData: "true"})
 }
 
 // AnalysisRun returns the run to create, around a spec composed from a.Analysis.
@@ -83,6 +92,7 @@ func (a StartRun) ExperimentObject(ro *v1alpha1.Rollout, stable, next *appsv1.Re
 		Duration: step.Duration, ProgressDeadlineSeconds: ro.Spec.ProgressDeadlineSeconds, ScaleDownDelaySeconds: step.ScaleDownDelaySeconds,
 		DryRun: step.DryRun, AnalysisRunMetadata: step.AnalysisRunMetadata,
 	}
+	spec.AnalysisRunMetadata.Annotations = a.marked(spec.AnalysisRunMetadata.Annotations)
 	for _, t := range step.Templates {
 		from := next.Spec.DeepCopy()
 		if t.SpecRef == v1alpha1.SpecRefStable {

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/hpa"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/plan"
@@ -76,7 +77,7 @@ status: {%s}`, inplace.LabelManagedBy, s.status), &ro},
 			t.Fatal(err)
 		}
 	}
-	w := model.World{Now: now, Rollout: model.NewRollout(&ro), Ordinals: model.Ordinals{Asleep: s.asleep}}
+	w := model.World{Now: now, Rollout: model.NewRollout(&ro), Ordinals: model.Ordinals{Autoscaler: &hpa.Autoscaler{Asleep: s.asleep}}}
 	w.Rollout.Status.CurrentStepHash = w.Rollout.Steps.Current
 	var revisions []model.ReplicaSet
 	for i, hash := range []string{"o", "a", "b"} {
