@@ -134,13 +134,16 @@ func (w *waker) drain(ctx context.Context) {
 
 	// The leader takes this waker out of the detours. That can take a while, if the leader's own node is being drained too.
 	addresses := ownAddresses(w.BindAddress)
-	lastListed := time.Now()
+	var unlistedSince time.Time
 	acceptErr := until(func() bool {
 		if w.board.lists(addresses) {
-			lastListed = time.Now()
+			unlistedSince = time.Time{}
 			return false
 		}
-		return time.Since(lastListed) >= w.DrainDelay
+		if unlistedSince.IsZero() {
+			unlistedSince = time.Now()
+		}
+		return time.Since(unlistedSince) >= w.DrainDelay
 	})
 	w.board.stopListening()
 	if errors.Join(acceptErr, until(func() bool { return w.ledger.connections() == 0 })) != nil {
