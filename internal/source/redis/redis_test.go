@@ -3,10 +3,7 @@ package redis_test
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"testing"
-
-	"sigs.k8s.io/yaml"
 
 	"evenkeel.dev/evenkeel/internal/source"
 	"evenkeel.dev/evenkeel/internal/source/credential"
@@ -63,14 +60,6 @@ func start(t *testing.T, options sourcetest.Options, arguments ...string) *redis
 	return server
 }
 
-func open(t *testing.T, config redis.Config) source.Source {
-	t.Helper()
-	sourcetest.Must(t, config.Validate())
-	s := config.Open()
-	t.Cleanup(s.Close)
-	return s
-}
-
 func do(t *testing.T, server *redistest.Server, command ...any) {
 	t.Helper()
 	sourcetest.Must(t, server.Admin.Do(t.Context(), command...).Err())
@@ -82,13 +71,6 @@ func tell(a source.Answer) string {
 		return a.Err.Error()
 	}
 	return fmt.Sprintf("%v with %v in flight", a.Value, a.InFlight)
-}
-
-func expect(t *testing.T, s source.Source, question source.Question, want string) {
-	t.Helper()
-	if got := tell(sourcetest.Read(s, question)); !strings.Contains(got, want) {
-		t.Errorf("%+v: got %q, want %q", question, got, want)
-	}
 }
 
 func TestEachKindOfKeyInOneBatch(t *testing.T) {
@@ -115,7 +97,7 @@ func TestEachKindOfKeyInOneBatch(t *testing.T) {
 	for _, c := range cases {
 		questions = append(questions, source.Question{Queue: c.queue, Consumer: c.consumer})
 	}
-	for i, answer := range sourcetest.ReadAll(open(t, redis.Config{Address: server.Address()}), questions...) {
+	for i, answer := range sourcetest.ReadAll(sourcetest.Open(t, redis.Config{Address: server.Address()}), questions...) {
 		if got := tell(answer); got != cases[i].want {
 			t.Errorf("%+v: got %q", cases[i], got)
 		}
@@ -125,7 +107,7 @@ func TestEachKindOfKeyInOneBatch(t *testing.T) {
 func TestBacklogThatTheServerDoesNotReport(t *testing.T) {
 	t.Parallel()
 	server := start(t, sourcetest.Options{})
-	s := open(t, redis.Config{Address: server.Address()})
+	s := sourcetest.Open(t, redis.Config{Address: server.Address()})
 	for waiting, want := range map[int]int{3: 2, 102: 101, 250: 249, 5200: 5000} {
 		stream := fmt.Sprint("holed-", waiting)
 		sourcetest.Must(t, server.Fill(stream, waiting, 2))
@@ -142,7 +124,7 @@ func TestBacklogThatTheServerDoesNotReport(t *testing.T) {
 func TestEntriesTrimmedUnreadDoNotCount(t *testing.T) {
 	t.Parallel()
 	server := start(t, sourcetest.Options{})
-	s := open(t, redis.Config{Address: server.Address()})
+	s := sourcetest.Open(t, redis.Config{Address: server.Address()})
 	sourcetest.Must(t, server.Fill("capped", 10, 0))
 	finish := func(count int) {
 		ids, err := server.Take("capped", count)
@@ -158,7 +140,7 @@ func TestEntriesTrimmedUnreadDoNotCount(t *testing.T) {
 func TestABatchSharesItsRoundTrips(t *testing.T) {
 	t.Parallel()
 	server := start(t, sourcetest.Options{})
-	s := open(t, redis.Config{Address: server.Address()})
+	s := sourcetest.Open(t, redis.Config{Address: server.Address()})
 	var questions []source.Question
 	for i := range s.BatchSize() {
 		questions = append(questions, source.Question{Queue: fmt.Sprint("list-", i)})
@@ -183,14 +165,14 @@ func TestDatabasesAndRights(t *testing.T) {
 	do(t, server, "ACL", "SETUSER", sourcetest.Username, "resetkeys", "~jobs")
 	config := redis.Config{Address: server.Address(), Username: sourcetest.Username, PasswordFile: sourcetest.SecretFile(t, "sesame"), DB: 3}
 	jobs := source.Question{Queue: "jobs"}
-	expect(t, open(t, config), jobs, "2 with 0 in flight")
-	expect(t, open(t, config), source.Question{Queue: "private"}, "NOPERM")
+	sourcetest.Await(t, sourcetest.Open(t, config), jobs, 2, 0)
+	sourcetest.Fails(t, sourcetest.Open(t, config), source.Question{Queue: "private"}, "NOPERM")
 	config.DB = 99
-	expect(t, open(t, config), jobs, "DB index is out of range")
-	expect(t, open(t, redis.Config{Address: server.Address()}), jobs, "the username or password is missing or wrong")
+	sourcetest.Fails(t, sourcetest.Open(t, config), jobs, "DB index is out of range")
+	sourcetest.Fails(t, sourcetest.Open(t, redis.Config{Address: server.Address()}), jobs, "the username or password is missing or wrong")
 
 	do(t, server, "ACL", "SETUSER", "default", "on", ">plain", "~*", "+@all")
-	expect(t, open(t, redis.Config{Address: server.Address(), PasswordFile: sourcetest.SecretFile(t, "plain"), DB: 3}), jobs, "2 with 0 in flight")
+	sourcetest.Await(t, sourcetest.Open(t, redis.Config{Address: server.Address(), PasswordFile: sourcetest.SecretFile(t, "plain"), DB: 3}), jobs, 2, 0)
 }
 
 func TestClientCertificateAndServerName(t *testing.T) {
@@ -200,9 +182,9 @@ func TestClientCertificateAndServerName(t *testing.T) {
 	sourcetest.Must(t, server.SetList("jobs", 2))
 	jobs := source.Question{Queue: "jobs"}
 	with := func(settings credential.TLS) source.Source {
-		return open(t, redis.Config{Address: server.Address(), TLS: &settings})
+		return sourcetest.Open(t, redis.Config{Address: server.Address(), TLS: &settings})
 	}
-	expect(t, with(credential.TLS{CAFile: c.CAFile, ServerName: "other"}), jobs, "certificate is valid for localhost, not other")
+	sourcetest.Fails(t, with(credential.TLS{CAFile: c.CAFile, ServerName: "other"}), jobs, "certificate is valid for localhost, not other")
 
 	stranger := sourcetest.NewCertificates(t)
 	s := with(credential.TLS{CAFile: c.CAFile, CertFile: stranger.CertFile, KeyFile: stranger.KeyFile, ServerName: "localhost"})
@@ -215,8 +197,8 @@ func TestClientCertificateAndServerName(t *testing.T) {
 }
 
 func TestValidate(t *testing.T) {
-	for text, want := range map[string]string{
-		`{address: "r:1", tls: {}}`: "<nil>",
+	sourcetest.Validates[redis.Config](t, map[string]string{
+		`{address: "r:1", tls: {}}`: "",
 		`{}`:                        "set exactly one of address, sentinel and cluster",
 		`{address: "r:1", cluster: {addresses: ["r:1"]}}`:              "set exactly one of address, sentinel and cluster",
 		`{address: "redis://:sesame@r:1"}`:                             "address: must be host:port, with no scheme, user or path",
@@ -228,11 +210,5 @@ func TestValidate(t *testing.T) {
 		`{sentinel: {addresses: ["r:1"]}}`:                             "sentinel.masterName: is required",
 		`{sentinel: {addresses: ["r:1", r], masterName: m}}`:           "sentinel.addresses[1]: must be host:port, with no scheme, user or path",
 		`{sentinel: {addresses: ["r:1"], masterName: m, username: u}}`: "sentinel: username needs a passwordFile",
-	} {
-		var config redis.Config
-		sourcetest.Must(t, yaml.UnmarshalStrict([]byte(text), &config))
-		if got := fmt.Sprint(config.Validate()); got != want {
-			t.Errorf("%s: got %q, want %q", text, got, want)
-		}
-	}
+	})
 }

@@ -52,13 +52,13 @@ func TestSentinelFailover(t *testing.T) {
 	jobs, passwordFile := source.Question{Queue: "jobs"}, sourcetest.SecretFile(t, "wrong")
 	through := func(masterName string) source.Source {
 		// The first Sentinel is down.
-		return open(t, redis.Config{Sentinel: &redis.Sentinel{Addresses: []string{freeAddress(t), address}, MasterName: masterName, PasswordFile: passwordFile}})
+		return sourcetest.Open(t, redis.Config{Sentinel: &redis.Sentinel{Addresses: []string{freeAddress(t), address}, MasterName: masterName, PasswordFile: passwordFile}})
 	}
 	s := through("shop")
-	expect(t, s, jobs, "primary shop: the username or password is missing or wrong")
+	sourcetest.Fails(t, s, jobs, "primary shop: the username or password is missing or wrong")
 	sourcetest.Rotate(t, passwordFile, "sesame")
 	sourcetest.Await(t, s, jobs, 2, 0)
-	expect(t, through("other"), jobs, "primary other: the Sentinels know no such masterName")
+	sourcetest.Fails(t, through("other"), jobs, "primary other: the Sentinels know no such masterName")
 
 	sourcetest.Eventually(t, func() error { return admin.Failover(t.Context(), "shop").Err() })
 	sourcetest.Eventually(t, func() error { return replica.SetList("jobs", 5) }) // Only a primary takes writes.
@@ -77,10 +77,10 @@ func TestCluster(t *testing.T) {
 
 	config := redis.Config{Username: sourcetest.Username, PasswordFile: sourcetest.SecretFile(t, "sesame"), Address: low.Address()}
 	list, stream := source.Question{Queue: "b"}, ofGroup("a")
-	expect(t, open(t, config), stream, "is a node of a Redis Cluster; the source needs cluster.addresses")
+	sourcetest.Fails(t, sourcetest.Open(t, config), stream, "is a node of a Redis Cluster; the source needs cluster.addresses")
 
 	config.Address, config.Cluster = "", &redis.Cluster{Addresses: []string{low.Address()}}
-	s := open(t, config)
+	s := sourcetest.Open(t, config)
 	answers := sourcetest.ReadAll(s, list, stream)
 	sourcetest.Must(t, errors.Join(sourcetest.Check(answers[0], 2, 0), sourcetest.Check(answers[1], 3, 1)))
 

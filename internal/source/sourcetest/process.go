@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -105,12 +106,16 @@ func (p *Process) Kill() {
 }
 
 // FreeAddress returns a host and port on loopback on which nothing listens.
-func FreeAddress() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
+// The port is below those that the system hands out, so no connection takes it while its server is down.
+func FreeAddress() (address string, err error) {
+	const lowest, count, attempts = 12000, 18000, 100
+	for range attempts {
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", lowest+rand.N(count))); err == nil {
+			return listener.Addr().String(), listener.Close()
+		}
 	}
-	return listener.Addr().String(), listener.Close()
+	return "", err
 }
 
 // Must ends the test if err is not nil. A program that is not installed only skips it, except in CI.
