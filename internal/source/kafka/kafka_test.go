@@ -301,3 +301,10 @@ func TestBadQuestionsSendNothing(t *testing.T) {
 		t.Error("the broker was asked")
 	}
 }
+
+func TestOneOfTheListedBrokersIsEnough(t *testing.T) {
+	r := newRig(t)
+	down, err := sourcetest.FreeAddress()
+	sourcetest.Must(t, err)
+	sourcetest.Must(t, sourcetest.Check(sourcetest.Read(r.open(kafka.Config{Brokers: []string{down}}), orders), 0, 0))
+}
