@@ -210,8 +210,13 @@ func TestMarkersAreNoWork(t *testing.T) {
 		sourcetest.Must(r.t, sourcetest.Check(answers[1], 0, 0))
 
 		r.commit(orders, 8)
-		r.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Err: kerr.TopicAuthorizationFailed, Count: -1})
+		refusals := r.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Err: kerr.TopicAuthorizationFailed, Count: -1})
 		r.wantLag("without the right to read, a marker passes for a message", 1)
+		r.put(r.client(), orders.Queue, 1)
+		r.wantLag("and a message is added to it", 2)
+		if refusals.Hits() != 1 {
+			r.t.Errorf("%d fetches were refused, want no more after the first", refusals.Hits())
+		}
 	})
 }
 
@@ -282,7 +287,7 @@ func TestRequestsAreBatched(t *testing.T) {
 		sourcetest.Must(t, sourcetest.Check(answer, 0, 0))
 	}
 	// The client may also refresh its own metadata.
-	if got, most := requests.Hits(), 2+3*3; got == 0 || int(got) > most {
+	if got, most := requests.Hits(), 2+3*3; got == 0 || got > most {
 		t.Errorf("%d questions took %d requests, want at most %d", len(questions), got, most)
 	}
 }

@@ -20,8 +20,9 @@ const (
 	maxPartitionBytes = 16 << 10
 	maxFetchBytes     = 1 << 20
 
-	rememberedSpans = 1 << 15
-	rememberFor     = 24 * time.Hour
+	remembered       = 1 << 15
+	rememberFor      = 24 * time.Hour
+	recheckOpenAfter = time.Minute
 	// retryRefusedAfter keeps a user that may not read a topic from filling the brokers' audit logs.
 	retryRefusedAfter = 10 * time.Minute
 
@@ -36,12 +37,13 @@ const (
 //
 // Only a fetch shows what an offset holds. If that fails, the offsets count as messages, which errs on the side of staying awake.
 type markers struct {
-	client *kgo.Client
-	known  *cache.LRUExpireCache // From a span to the offset of its first message, or to its end.
+	client  *kgo.Client
+	known   *cache.LRUExpireCache // From a span to the offset of its first message, or to its end.
+	refused *cache.LRUExpireCache // The names of topics that the user may not read.
 }
 
 func newMarkers(client *kgo.Client) *markers {
-	return &markers{client: client, known: cache.NewLRUExpireCache(rememberedSpans)}
+	return &markers{client: client, known: cache.NewLRUExpireCache(remembered), refused: cache.NewLRUExpireCache(remembered)}
 }
 
 // skip moves the start of each span to its first message, in those backlogs that are nearly done.
@@ -68,7 +70,7 @@ func (m *markers) skip(ctx context.Context, backlogs []backlog) {
 
 // settle applies what is known of a span, and reports whether there is no more to learn.
 func (m *markers) settle(s *span) bool {
-	if s.from == s.end {
+	if _, refused := m.refused.Get(s.topic); refused || s.from == s.end {
 		return true
 	}
 	first, known := m.known.Get(*s)
@@ -128,14 +130,14 @@ func (m *markers) fetch(ctx context.Context, leader int32, spans map[partition]s
 func (m *markers) learn(s span, fetched kmsg.FetchResponseTopicPartition) {
 	switch {
 	case fetched.ErrorCode == kerr.TopicAuthorizationFailed.Code:
-		m.known.Add(s, s.from, retryRefusedAfter)
+		m.refused.Add(s.topic, true, retryRefusedAfter)
 	case fetched.ErrorCode != 0:
 		return
 	case len(fetched.RecordBatches) > 0:
 		m.known.Add(s, min(firstMessage(s.from, fetched), s.end), rememberFor)
 	case fetched.LastStableOffset <= s.from:
-		// A transaction is open here. Its marker will move the span's end, and so cause another look.
-		m.known.Add(s, s.from, retryRefusedAfter)
+		// A transaction is open at or before this offset, so the broker shows nothing yet.
+		m.known.Add(s, s.from, recheckOpenAfter)
 	}
 }
 

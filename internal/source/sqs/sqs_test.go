@@ -65,13 +65,13 @@ func wantOrders(t *testing.T, s source.Source) {
 	sourcetest.Must(t, sourcetest.Check(sourcetest.Read(s, orders), 3, 2))
 }
 
-func wantError(t *testing.T, s source.Source, question source.Question, text string) error {
+func wantError(t *testing.T, s source.Source, question source.Question, text string) source.Answer {
 	t.Helper()
 	got := sourcetest.Read(s, question)
 	if got.Err == nil || !strings.Contains(got.Err.Error(), text) || strings.Contains(got.Err.Error(), "s3cret") {
 		t.Errorf("got %+v, want an error with %q in it, and no secret", got, text)
 	}
-	return got.Err
+	return got
 }
 
 func TestAReadIsOneCallOnceTheRoleAndQueueAreKnown(t *testing.T) {
@@ -161,7 +161,7 @@ func TestOddAnswersAreUnknown(t *testing.T) {
 		}))
 		t.Cleanup(odd.Close)
 		config.Endpoint = odd.URL
-		err := wantError(t, open(t, config), orders, test.want)
+		err := wantError(t, open(t, config), orders, test.want).Err
 		if _, limited := errors.AsType[*egress.RateLimitError](err); limited != (test.want == "throttling") {
 			t.Errorf("%v: is a rate limit: %t", err, limited)
 		}
