@@ -7,11 +7,13 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"evenkeel.dev/evenkeel/internal/metric/egress"
 	"evenkeel.dev/evenkeel/internal/source/credential"
 )
 
 var (
-	errTooSlow   = errors.New("the query did not end within the source's timeout; give it an index, or less to read")
+	// errTooSlow is a timeout to the poller too, which then keeps the query apart from those that are answered.
+	errTooSlow   = fmt.Errorf("%w: the query did not end within the source's timeout; give it an index, or less to read", egress.ErrTimeout)
 	errNotSelect = errors.New("the query must be one SELECT that changes nothing")
 )
 
