@@ -9,7 +9,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"sigs.k8s.io/yaml"
 
 	"evenkeel.dev/evenkeel/internal/source/awsauth"
 	"evenkeel.dev/evenkeel/internal/source/credential"
@@ -19,25 +18,19 @@ import (
 
 func TestValidate(t *testing.T) {
 	const brokers = "brokers: [kafka:9092]\n"
-	for _, test := range []struct{ settings, want string }{
-		{brokers + "sasl: {mechanism: PLAIN, username: a, passwordFile: /missing}", ""},
-		{brokers + "tls: {}\nsasl: {mechanism: AWS_MSK_IAM, aws: {region: eu-west-1}}", ""},
-		{"{}", "brokers: must list"},
-		{"brokers: ['a:9092,b:9092']", "brokers[0]: must be host:port"},
-		{brokers + "tls: {certFile: /a}", "tls: certFile and keyFile"},
-		{brokers + "sasl: {mechanism: GSSAPI}", "sasl: mechanism: must be"},
-		{brokers + "sasl: {mechanism: SCRAM-SHA-256, username: a}", "takes username and passwordFile"},
-		{brokers + "sasl: {mechanism: OAUTHBEARER, tokenFile: /a, username: a}", "takes tokenFile, and nothing else"},
-		{brokers + "sasl: {mechanism: AWS_MSK_IAM}", "takes aws"},
-		{brokers + "sasl: {mechanism: AWS_MSK_IAM, aws: {}}", "sasl: aws: region"},
-		{brokers + "sasl: {mechanism: AWS_MSK_IAM, aws: {region: eu-west-1}}", "only over TLS"},
-	} {
-		var config kafka.Config
-		sourcetest.Must(t, yaml.UnmarshalStrict([]byte(test.settings), &config))
-		if err := config.Validate(); (err == nil) != (test.want == "") || (err != nil && !strings.Contains(err.Error(), test.want)) {
-			t.Errorf("%s: got %v, want %q", test.settings, err, test.want)
-		}
-	}
+	sourcetest.Validates[kafka.Config](t, map[string]string{
+		brokers + "sasl: {mechanism: PLAIN, username: a, passwordFile: /missing}":     "",
+		brokers + "tls: {}\nsasl: {mechanism: AWS_MSK_IAM, aws: {region: eu-west-1}}": "",
+		"{}":                                  "brokers: must list",
+		"brokers: ['a:9092,b:9092']":          "brokers[0]: must be host:port",
+		brokers + "tls: {certFile: /a}":       "tls: certFile and keyFile",
+		brokers + "sasl: {mechanism: GSSAPI}": "sasl: mechanism: must be",
+		brokers + "sasl: {mechanism: SCRAM-SHA-256, username: a}":              "sasl: SCRAM-SHA-256 takes username and passwordFile",
+		brokers + "sasl: {mechanism: OAUTHBEARER, tokenFile: /a, username: a}": "sasl: OAUTHBEARER takes tokenFile, and nothing else",
+		brokers + "sasl: {mechanism: AWS_MSK_IAM}":                             "sasl: AWS_MSK_IAM takes aws",
+		brokers + "sasl: {mechanism: AWS_MSK_IAM, aws: {}}":                    "sasl: aws: region",
+		brokers + "sasl: {mechanism: AWS_MSK_IAM, aws: {region: eu-west-1}}":   "sasl: AWS_MSK_IAM works only over TLS",
+	})
 }
 
 func TestPasswords(t *testing.T) {
@@ -45,10 +38,10 @@ func TestPasswords(t *testing.T) {
 	for _, mechanism := range []string{kafka.Plain, kafka.ScramSHA256, kafka.ScramSHA512} {
 		t.Run(mechanism, func(t *testing.T) {
 			r := newRig(t, kfake.EnableSASL(), kfake.Superuser(mechanism, "reader", "right"))
-			wantError(t, sourcetest.Read(r.source, orders), "check the source's tls, sasl and password")
+			sourcetest.Fails(t, r.source, orders, "check the source's tls, sasl and password")
 			file := sourcetest.SecretFile(t, "wrong")
 			s := r.open(kafka.Config{SASL: &kafka.SASL{Mechanism: mechanism, Username: "reader", PasswordFile: file}})
-			wantError(t, sourcetest.Read(s, orders), "password")
+			sourcetest.Fails(t, s, orders, "password")
 			sourcetest.Rotate(t, file, "right")
 			sourcetest.Await(t, s, orders, 0, 0)
 		})

@@ -2,7 +2,6 @@ package kafka_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -33,9 +32,8 @@ func TestContract(t *testing.T) {
 // rig is a cluster of three brokers, with a client to set it up and a source to read it.
 type rig struct {
 	*kfake.Cluster
-	t       *testing.T
-	options []kgo.Opt
-	source  source.Source
+	t      *testing.T
+	source source.Source
 }
 
 var orders = source.Question{Queue: "orders", Consumer: "workers"}
@@ -53,15 +51,11 @@ func newRig(t *testing.T, options ...kfake.Opt) *rig {
 
 func (r *rig) open(config kafka.Config) source.Source {
 	config.Brokers = append(config.Brokers, r.ListenAddrs()...)
-	sourcetest.Must(r.t, config.Validate())
-	s := config.Open()
-	r.t.Cleanup(s.Close)
-	return s
+	return sourcetest.Open(r.t, config)
 }
 
 func (r *rig) client(options ...kgo.Opt) *kgo.Client {
-	client, err := kgo.NewClient(slices.Concat(r.options, options,
-		[]kgo.Opt{kgo.SeedBrokers(r.ListenAddrs()...), kgo.RecordPartitioner(kgo.ManualPartitioner())})...)
+	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(r.ListenAddrs()...), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
 	sourcetest.Must(r.t, err)
 	r.t.Cleanup(client.Close)
 	return client
@@ -132,7 +126,7 @@ func TestLag(t *testing.T) {
 		sourcetest.Must(r.t, sourcetest.Check(answers[1], 0, 0))
 
 		r.commit(orders, 11)
-		wantError(r.t, sourcetest.Read(r.source, orders), `partition 0 of topic "orders": the group's offset is past its end`)
+		sourcetest.Fails(r.t, r.source, orders, `partition 0 of topic "orders": the group's offset is past its end`)
 	})
 }
 

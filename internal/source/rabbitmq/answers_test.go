@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"sigs.k8s.io/yaml"
-
 	"evenkeel.dev/evenkeel/internal/metric/egress"
 	"evenkeel.dev/evenkeel/internal/source"
 	"evenkeel.dev/evenkeel/internal/source/rabbitmq"
@@ -30,7 +28,7 @@ func standIn(t *testing.T, status int, body string) (source.Source, *atomic.Int3
 		_, _ = io.WriteString(w, body)
 	}))
 	t.Cleanup(server.Close)
-	return open(t, rabbitmq.Config{URL: server.URL, TokenFile: sourcetest.SecretFile(t, "token")}), &requests
+	return sourcetest.Open(t, rabbitmq.Config{URL: server.URL, TokenFile: sourcetest.SecretFile(t, "token")}), &requests
 }
 
 func TestOddAnswersAreUnknown(t *testing.T) {
@@ -52,7 +50,7 @@ func TestOddAnswersAreUnknown(t *testing.T) {
 		{500, threeReady, "HTTP 500"},
 	} {
 		s, requests := standIn(t, test.status, test.body)
-		wantError(t, sourcetest.Read(s, ask("jobs")), test.want)
+		sourcetest.Fails(t, s, ask("jobs"), test.want)
 		if requests.Load() != 1 {
 			t.Errorf("%s: %d requests, want 1", test.want, requests.Load())
 		}
@@ -90,31 +88,24 @@ func TestTokenClientCertificateAndPathPrefix(t *testing.T) {
 	t.Cleanup(server.Close)
 
 	file := sourcetest.SecretFile(t, "expired")
-	s := open(t, rabbitmq.Config{URL: server.URL + "/rabbit/", TokenFile: file, TLS: certificates.Mutual()})
-	wantError(t, sourcetest.Read(s, ask("jobs")), "HTTP 401")
+	s := sourcetest.Open(t, rabbitmq.Config{URL: server.URL + "/rabbit/", TokenFile: file, TLS: certificates.Mutual()})
+	sourcetest.Fails(t, s, ask("jobs"), "HTTP 401")
 	sourcetest.Rotate(t, file, "right")
 	sourcetest.Must(t, sourcetest.Check(sourcetest.Read(s, ask("jobs")), 3, 0))
 }
 
 func TestValidate(t *testing.T) {
 	const url, user = "url: http://rabbitmq:15672\n", "username: a\npasswordFile: /missing\n"
-	for _, test := range []struct{ settings, want string }{
-		{url + user + "vhost: shop", ""},
-		{user, "url: must be a URL"},
-		{user + "url: amqp://a:s3cret@rabbitmq", "url: must be that of the management plugin"},
-		{user + "url: http://a:s3cret@rabbitmq", "url: must have no user"},
-		{user + "url: http://rabbitmq/#/queues", "url: must have no user"},
-		{url + user + "tls: {}", "tls: needs an https:// url"},
-		{url, "set either"},
-		{url + user + "tokenFile: /a", "set either"},
-		{url + "username: a", "must be set together"},
-		{url + "username: 'a:b'\npasswordFile: /a", "colon"},
-	} {
-		var config rabbitmq.Config
-		sourcetest.Must(t, yaml.UnmarshalStrict([]byte(test.settings), &config))
-		got := fmt.Sprint(config.Validate())
-		if (got == "<nil>") != (test.want == "") || !strings.Contains(got, test.want) || strings.Contains(got, "s3cret") {
-			t.Errorf("%s: got %s, want %q", test.settings, got, test.want)
-		}
-	}
+	sourcetest.Validates[rabbitmq.Config](t, map[string]string{
+		url + user + "vhost: shop":                "",
+		user:                                      "url: must be a URL",
+		user + "url: amqp://a:s3cret@rabbitmq":    "url: must be that of the management plugin",
+		user + "url: http://a:s3cret@rabbitmq":    "url: must have no user",
+		user + "url: http://rabbitmq/#/queues":    "url: must have no user",
+		url + user + "tls: {}":                    "tls: needs an https:// url",
+		url:                                       "set either",
+		url + user + "tokenFile: /a":              "set either",
+		url + "username: a":                       "username and passwordFile must",
+		url + "username: 'a:b'\npasswordFile: /a": "username: HTTP cannot",
+	})
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"evenkeel.dev/evenkeel/internal/source"
-	"evenkeel.dev/evenkeel/internal/source/rabbitmq"
 	"evenkeel.dev/evenkeel/internal/source/rabbitmq/rabbitmqtest"
 	"evenkeel.dev/evenkeel/internal/source/sourcetest"
 )
@@ -23,13 +22,6 @@ func TestContract(t *testing.T) {
 	}.Run(t)
 }
 
-func open(t *testing.T, config rabbitmq.Config) source.Source {
-	sourcetest.Must(t, config.Validate())
-	s := config.Open()
-	t.Cleanup(s.Close)
-	return s
-}
-
 func wantError(t *testing.T, got source.Answer, text string) {
 	t.Helper()
 	if got.Err == nil || !strings.Contains(got.Err.Error(), text) {
@@ -43,7 +35,7 @@ func TestRealBroker(t *testing.T) {
 	sourcetest.Must(t, err)
 	t.Cleanup(server.Kill)
 	config := rabbitmqtest.Config(sourcetest.Client{Address: server.Address(), PasswordFile: sourcetest.SecretFile(t, "right")})
-	s := open(t, config)
+	s := sourcetest.Open(t, config)
 
 	for _, kind := range []string{"classic", "quorum"} {
 		t.Run(kind, func(t *testing.T) {
@@ -54,13 +46,13 @@ func TestRealBroker(t *testing.T) {
 			sourcetest.Must(t, server.Drain(kind))
 			sourcetest.Await(t, s, ask(kind), 0, 0)
 			sourcetest.Must(t, server.Manage(http.MethodDelete, struct{}{}, "queues", "/", kind))
-			wantError(t, sourcetest.Read(s, ask(kind)), "does not exist")
+			sourcetest.Fails(t, s, ask(kind), "does not exist")
 		})
 	}
 
 	t.Run("a stream is refused", func(t *testing.T) {
 		sourcetest.Must(t, server.Declare("/", "log", "stream"))
-		wantError(t, sourcetest.Read(s, ask("log")), "is a stream")
+		sourcetest.Fails(t, s, ask("log"), "is a stream")
 	})
 
 	t.Run("a full batch of awkward names", func(t *testing.T) {
@@ -90,10 +82,10 @@ func TestRealBroker(t *testing.T) {
 	t.Run("virtual hosts", func(t *testing.T) {
 		config := config
 		config.VHost = "shop/eu 1"
-		other := open(t, config)
-		wantError(t, sourcetest.Read(other, ask("jobs")), `virtual host "shop/eu 1" does not exist`)
+		other := sourcetest.Open(t, config)
+		sourcetest.Fails(t, other, ask("jobs"), `virtual host "shop/eu 1" does not exist`)
 		sourcetest.Must(t, server.Manage(http.MethodPut, struct{}{}, "vhosts", config.VHost))
-		wantError(t, sourcetest.Read(other, ask("jobs")), `access to virtual host "shop/eu 1"`)
+		sourcetest.Fails(t, other, ask("jobs"), `access to virtual host "shop/eu 1"`)
 		sourcetest.Must(t, server.AddVHost(config.VHost))
 		sourcetest.Must(t, server.Declare(config.VHost, "jobs", "classic"))
 		sourcetest.Must(t, server.Fill("jobs", 2, 0))

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"sigs.k8s.io/yaml"
 
 	"evenkeel.dev/evenkeel/internal/metric/egress"
 	"evenkeel.dev/evenkeel/internal/source"
@@ -52,13 +51,6 @@ func start(t *testing.T) (*sqstest.Server, sqs.Config) {
 	return server, sqstest.Config(client, sourcetest.SecretFile(t, sourcetest.Username))
 }
 
-func open(t *testing.T, config sqs.Config) source.Source {
-	sourcetest.Must(t, config.Validate())
-	s := config.Open()
-	t.Cleanup(s.Close)
-	return s
-}
-
 // wantOrders also shows that delayed messages do not count.
 func wantOrders(t *testing.T, s source.Source) {
 	t.Helper()
@@ -77,7 +69,7 @@ func wantError(t *testing.T, s source.Source, question source.Question, text str
 func TestAReadIsOneCallOnceTheRoleAndQueueAreKnown(t *testing.T) {
 	server, config := start(t)
 	config.RoleARN = sqstest.RoleARN
-	s := open(t, config)
+	s := sourcetest.Open(t, config)
 	wantOrders(t, s)
 	wantOrders(t, s)
 	count := sqstest.Call{Action: "GetQueueAttributes", KeyID: sqstest.RoleKeyID}
@@ -92,7 +84,7 @@ func TestAReadIsOneCallOnceTheRoleAndQueueAreKnown(t *testing.T) {
 func TestARoleThatIsRefusedHealsWithItsKeys(t *testing.T) {
 	_, config := start(t)
 	config.RoleARN = sqstest.RoleARN
-	s := open(t, config)
+	s := sourcetest.Open(t, config)
 	sourcetest.Must(t, os.Remove(config.SecretAccessKeyFile))
 	wantError(t, s, orders, "secretAccessKeyFile: open")
 	sourcetest.Rotate(t, config.SecretAccessKeyFile, "wrong-s3cret")
@@ -104,27 +96,27 @@ func TestARoleThatIsRefusedHealsWithItsKeys(t *testing.T) {
 func TestTheControllersOwnCredentials(t *testing.T) {
 	_, config := start(t)
 	config.AccessKeyIDFile, config.SecretAccessKeyFile = "", ""
-	wantError(t, open(t, config), orders, "the controller has no AWS credentials")
+	wantError(t, sourcetest.Open(t, config), orders, "the controller has no AWS credentials")
 	t.Setenv("AWS_ACCESS_KEY_ID", sourcetest.Username)
 	t.Setenv("AWS_SECRET_ACCESS_KEY", secret)
-	wantOrders(t, open(t, config))
+	wantOrders(t, sourcetest.Open(t, config))
 	config.RoleARN = sqstest.RoleARN
-	wantOrders(t, open(t, config))
+	wantOrders(t, sourcetest.Open(t, config))
 }
 
 func TestAccountAndRegion(t *testing.T) {
 	_, config := start(t)
 	config.Account = "000000000000"
-	wantError(t, open(t, config), orders, "does not exist")
+	wantError(t, sourcetest.Open(t, config), orders, "does not exist")
 	config.Account = sqstest.Account
-	wantOrders(t, open(t, config))
+	wantOrders(t, sourcetest.Open(t, config))
 	config.Region = "us-east-1"
-	wantError(t, open(t, config), orders, "SignatureDoesNotMatch")
+	wantError(t, sourcetest.Open(t, config), orders, "SignatureDoesNotMatch")
 }
 
 func TestOnlyANameIsAccepted(t *testing.T) {
 	server, config := start(t)
-	s := open(t, config)
+	s := sourcetest.Open(t, config)
 	for _, name := range []string{config.Endpoint + "/123456789012/orders", "arn:aws:sqs:eu-west-1:123456789012:orders", strings.Repeat("a", 81)} {
 		wantError(t, s, sqstest.Ask(name), "not its URL or ARN")
 	}
@@ -161,7 +153,7 @@ func TestOddAnswersAreUnknown(t *testing.T) {
 		}))
 		t.Cleanup(odd.Close)
 		config.Endpoint = odd.URL
-		err := wantError(t, open(t, config), orders, test.want).Err
+		err := wantError(t, sourcetest.Open(t, config), orders, test.want).Err
 		if _, limited := errors.AsType[*egress.RateLimitError](err); limited != (test.want == "throttling") {
 			t.Errorf("%v: is a rate limit: %t", err, limited)
 		}
@@ -170,23 +162,17 @@ func TestOddAnswersAreUnknown(t *testing.T) {
 
 func TestValidate(t *testing.T) {
 	const region = "region: eu-west-1\n"
-	for _, test := range []struct{ settings, want string }{
-		{region, ""},
-		{region + "account: '123456789012'\nroleARN: " + sqstest.RoleARN + "\nendpoint: https://sqs.test\ntls: {caFile: /missing}", ""},
-		{"{}", "region: must be"},
-		{"region: a.test/", "region: must be"},
-		{region + "account: shop", "account: must be 12 digits"},
-		{region + "roleARN: reader", "roleARN: must have"},
-		{region + "accessKeyIDFile: /a", "must be set together"},
-		{region + "sessionTokenFile: /a", "sessionTokenFile: needs"},
-		{region + "endpoint: sqs.test", "endpoint: must be a URL"},
-		{region + "endpoint: https://a:b@sqs.test", "endpoint: must have no user"},
-		{region + "endpoint: http://sqs.test\ntls: {}", "tls: needs an https:// endpoint"},
-	} {
-		var config sqs.Config
-		sourcetest.Must(t, yaml.UnmarshalStrict([]byte(test.settings), &config))
-		if err := config.Validate(); (err == nil) != (test.want == "") || (err != nil && !strings.Contains(err.Error(), test.want)) {
-			t.Errorf("%s: got %v, want %q", test.settings, err, test.want)
-		}
-	}
+	sourcetest.Validates[sqs.Config](t, map[string]string{
+		region: "",
+		region + "account: '123456789012'\nroleARN: " + sqstest.RoleARN + "\nendpoint: https://sqs.test\ntls: {caFile: /missing}": "",
+		"{}":                                          "region: must be",
+		"region: a.test/":                             "region: must be",
+		region + "account: shop":                      "account: must be 12 digits",
+		region + "roleARN: reader":                    "roleARN: must have",
+		region + "accessKeyIDFile: /a":                "accessKeyIDFile and secret",
+		region + "sessionTokenFile: /a":               "sessionTokenFile: needs",
+		region + "endpoint: sqs.test":                 "endpoint: must be a URL",
+		region + "endpoint: https://a:b@sqs.test":     "endpoint: must have no user",
+		region + "endpoint: http://sqs.test\ntls: {}": "tls: needs an https:// endpoint",
+	})
 }
