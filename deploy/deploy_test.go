@@ -63,6 +63,9 @@ autoscaling:
   extraKinds: [{apiGroup: a.test, resources: [as, bs]}]
   profiles: {web: {evenkeel.dev/maxReplicas: 20}}
 prometheus: {url: "http://p.test:9090", sources: {b: {url: "https://b.test", bearerTokenFile: /t}}}
+sources:
+  cache: {redis: {address: "redis.test:6379", db: 2, tls: {}}, namespaces: [shop, "2048"]}
+  jobs: {sqs: {region: eu-west-1, account: "012345678901"}}
 serving: {certManager: {enabled: true}}
 monitoring: {labels: {a: b}, alerts: {enabled: true}, dashboard: {enabled: true}}
 podSecurityContext: null
@@ -97,6 +100,10 @@ func TestValuesThatAreNotCarriedOutAreRefusedByName(t *testing.T) {
 		"replicas: 3":                                        "replicas",
 		"webhooks: {faults: refuse}":                         "webhooks.faults",
 		"prometheus: {url: 'prometheus:9090'}":               "prometheus.url",
+		"sources: {a: {redis: {password: x}}}":               "sources.a.redis.password",
+		"sources: {a: {mysql: {}}}":                          "sources.a.mysql",
+		"sources: {a: {redis: {}, namespaces: []}}":          "sources.a.namespaces",
+		"sources: {a: {redis: {}, namespaces: null}}":        "sources.a.namespaces",
 		"rbac: {psp: {enabled: true}}":                       "rbac.psp.enabled",
 		"kube-metrics-adapter: {enabled: true}":              "kube-metrics-adapter.enabled",
 		"networkPolicy: {metricsFrom: [{cidr: 10.0.0.0/8}]}": "networkPolicy.metricsFrom",

@@ -47,7 +47,7 @@ prometheus:
   #     url: https://thanos.monitoring:10902
   #     bearerTokenFile: /etc/thanos/token
   sources: {}
-  # How often a query runs while its workload is awake.
+  # How often a query to any source runs while its workload is awake.
   interval: 15s
 
 # The pods that hold connections for evenkeel.dev/wakeOnRequest. See docs/wake-on-request.md.
@@ -74,6 +74,13 @@ waker:
       memory: 64Mi
     limits:
       memory: 512Mi
+
+# Brokers, databases and Prometheus servers that annotations may name. Each has one of kafka, nats, postgres, prometheus,
+# rabbitmq, redis and sqs. Mount the files of their credentials with extraVolumes. An edit needs no restart.
+#   cache:
+#     redis: {address: "redis.shop:6379", passwordFile: /etc/cache/password}
+#     namespaces: [shop]   # Without this, every namespace may use it.
+sources: {}
 
 rollouts:
   # auto runs Rollouts unless a Lease names Argo Rollouts as its holder. "on" takes
@@ -161,7 +168,7 @@ networkPolicy:
   # Who may scrape the metrics:
   #   - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}
   metricsFrom: []
-  # Egress rules, also for the uninstall hook. They must allow the API server, DNS, Prometheus and all that analyses call.
+  # Egress rules, also for the uninstall hook. They must allow the API server, DNS, Prometheus, each of sources, and all that analyses call.
   egress: []
 
 rbac:

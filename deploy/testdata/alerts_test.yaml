@@ -17,8 +17,9 @@ tests:
       - {series: 'rest_client_requests_total{job="prod-evenkeel", code="200"}', values: 0+100x44}
       - {series: 'rest_client_requests_total{job="prod-evenkeel", code="409"}', values: 0+100x44}
       - {series: 'rest_client_requests_total{job="prod-evenkeel", code="500"}', values: 0+5x44}
-      - {series: 'evenkeel_prometheus_queries_total{job="prod-evenkeel", source="a", result="empty"}', values: 0+10x44}
-      - {series: 'evenkeel_prometheus_queries_total{job="prod-evenkeel", source="a", result="unusable"}', values: 0+4x44}
+      - {series: 'evenkeel_source_queries_total{job="prod-evenkeel", source="a", result="empty"}', values: 0+10x44}
+      - {series: 'evenkeel_source_queries_total{job="prod-evenkeel", source="a", result="unusable"}', values: 0+4x44}
+      - {series: 'evenkeel_source_edit_refused{job="prod-evenkeel"}', values: 1x2 0x41}
       - {series: 'evenkeel_notifications_total{job="prod-evenkeel", result="retried"}', values: 0+1x44}
       - {series: 'evenkeel_notifications_total{job="prod-evenkeel", result="dropped"}', values: 3x44}
       - {series: 'evenkeel_autoscaled_workloads{job="prod-evenkeel", state="asleep"}', values: 7x44}
@@ -69,8 +70,9 @@ tests:
     interval: 1m
     input_series:
       - {series: 'up{job="prod-evenkeel"}', values: 1x20}
-      - {series: 'evenkeel_prometheus_queries_total{job="prod-evenkeel", source="a", result="value"}', values: 0+99x20}
-      - {series: 'evenkeel_prometheus_queries_total{job="prod-evenkeel", source="b", result="unusable"}', values: 0+4x20}
+      - {series: 'evenkeel_source_queries_total{job="prod-evenkeel", source="a", result="value"}', values: 0+99x20}
+      - {series: 'evenkeel_source_queries_total{job="prod-evenkeel", source="b", result="unusable"}', values: 0+4x20}
+      - {series: 'evenkeel_source_edit_refused{job="prod-evenkeel"}', values: 1x20}
       - {series: 'evenkeel_autoscaled_workloads{job="prod-evenkeel", state="holding"}', values: 2x20}
       - {series: 'rollout_info{job="prod-evenkeel", namespace="shop", name="cart", phase="Abort"}', values: 1x20}
       - {series: 'rollout_info{job="prod-evenkeel", instance="a", namespace="shop", name="web", phase="Timeout"}', values: 1x17 stale}
@@ -80,6 +82,7 @@ tests:
         eval_time: 20m
         exp_samples:
           - {labels: '{alertname="EvenkeelQueriesFailing", source="b"}', value: 1}
+          - {labels: '{alertname="EvenkeelSourcesRefused"}', value: 1}
           - {labels: '{alertname="EvenkeelWorkloadsNotScaling", state="holding"}', value: 1}
           - {labels: '{alertname="EvenkeelReleaseAborted", namespace="shop", name="cart"}', value: 1}
           - {labels: '{alertname="EvenkeelReleaseStuck", namespace="shop", name="web", phase="Timeout"}', value: 1}

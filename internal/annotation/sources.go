@@ -100,7 +100,7 @@ func (r *reader) source(sub subject, sources Sources) string {
 	case !named.OpenTo(sources.Namespace):
 		r.fail(s, "is not open to namespace %s; ask the administrator to add that to the source's namespaces", sources.Namespace)
 	case named.Kind.Family != family:
-		r.fail(s, "is a %s source, which takes %s keys; %s", named.Kind.Name, named.Kind.Family, sources.advise("", family))
+		r.fail(s, "is a source of kind %s, which takes %s keys; %s", named.Kind.Name, named.Kind.Family, sources.advise("", family))
 	default:
 		return name
 	}

@@ -29,6 +29,7 @@ func (c *Controller) route() {
 	})
 	c.Detours.OnChange(func(ref watch.Ref) { c.loop.Add(ref) })
 	c.profiles.OnChange(c.profilesChanged)
+	c.Poller.OnSources(c.Reconsider)
 	c.Poller.OnChange(func(hpa kube.Key) { c.wake(workloadsOf(c.hpas.Get(hpa))...) })
 }
 

@@ -8,6 +8,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/autoscale/poll"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/serving/metricsapi"
+	"evenkeel.dev/evenkeel/internal/source/catalog"
 )
 
 // setUpAutoscaling adds the HPA controller and, if there is a TLS port, what the API server calls on it.
@@ -16,7 +17,7 @@ func (o *operator) setUpAutoscaling() error {
 		o.leading("withdraw", o.withdraw)
 		return nil
 	}
-	servers, err := o.Autoscaling.servers()
+	servers, err := o.Autoscaling.Load()
 	if err != nil {
 		return err
 	}
@@ -60,5 +61,8 @@ func (o *operator) setUpAutoscaling() error {
 	if len(servers) == 0 {
 		return nil
 	}
+	o.everywhere("sources", endless(func(ctx context.Context) {
+		o.Autoscaling.Follow(ctx, func(sources catalog.Catalog) { config.Poller.SetSources(sources) })
+	}))
 	return o.serveMetrics(port, config.Poller)
 }

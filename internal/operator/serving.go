@@ -80,7 +80,7 @@ func (o *operator) openPort(forMetrics bool) (*port, error) {
 	case err != nil:
 		return nil, err
 	case options.Addr == "0" && forMetrics:
-		return nil, errors.New("--serve-addr=0 leaves no port to serve Prometheus metrics on")
+		return nil, errors.New("--serve-addr=0 leaves no port to serve the values of queries on")
 	case options.Addr == "0", options.Addr == "" && external == nil && !forMetrics:
 		return nil, nil
 	}

@@ -27,3 +27,19 @@ type Kind struct {
 	Family    Family
 	Consumers Consumers
 }
+
+// Config is how to reach one server. It names files, so it must never be filled from anything that a tenant wrote.
+type Config interface {
+	// Validate names the first setting that is wrong. It reads no files.
+	Validate() error
+	// Open is for a Config that is valid.
+	Open() Source
+}
+
+// Entry is all that the administrator says of one source.
+type Entry struct {
+	Kind   Kind
+	Config Config
+	// Namespaces are those whose workloads may use it. With none, all may.
+	Namespaces []string
+}

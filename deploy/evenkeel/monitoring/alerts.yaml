@@ -49,12 +49,18 @@ groups:
     rules:
       - alert: EvenkeelQueriesFailing
         expr: |
-          sum by (job, source) (rate(evenkeel_prometheus_queries_total{job='evenkeel', result='unusable'}[5m]))
-            / sum by (job, source) (rate(evenkeel_prometheus_queries_total{job='evenkeel'}[5m])) > 0.5
+          sum by (job, source) (rate(evenkeel_source_queries_total{job='evenkeel', result='unusable'}[5m]))
+            / sum by (job, source) (rate(evenkeel_source_queries_total{job='evenkeel'}[5m])) > 0.5
         for: 10m
         labels: {severity: critical}
         annotations:
           summary: Most autoscaling queries to the source {{ $labels.source }} fail, so their workloads do not follow load.
+      - alert: EvenkeelSourcesRefused
+        expr: max by (job) (evenkeel_source_edit_refused{job='evenkeel'}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: An edit of the sources has a fault, which the log names. The last good ones are in use, but a new replica cannot start.
       - alert: EvenkeelWorkloadsNotScaling
         expr: max by (job, state) (evenkeel_autoscaled_workloads{job='evenkeel', state=~'holding|blocked|invalid'}) > 0
         for: 15m

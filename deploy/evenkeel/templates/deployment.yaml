@@ -72,6 +72,9 @@ spec:
             {{- if .Values.prometheus.sources }}
             - --prometheus-sources=/etc/evenkeel/prometheus/sources.yaml
             {{- end }}
+            {{- if .Values.sources }}
+            - --sources=/etc/evenkeel/sources/sources.yaml
+            {{- end }}
             - --prometheus-interval={{ .Values.prometheus.interval }}
             - --serve-addr=:{{ int .Values.serving.port }}
             {{- with .Values.serving.externalAddress }}
@@ -126,6 +129,9 @@ spec:
             preStop:
               sleep: {seconds: 3}
           volumeMounts:
+            {{- if .Values.sources }}
+            - {name: evenkeel-sources, mountPath: /etc/evenkeel/sources, readOnly: true}
+            {{- end }}
             {{- if .Values.prometheus.sources }}
             - {name: prometheus, mountPath: /etc/evenkeel/prometheus, readOnly: true}
             {{- end }}
@@ -145,6 +151,10 @@ spec:
             {{- toYaml . | nindent 12 }}
             {{- end }}
       volumes:
+        {{- if .Values.sources }}
+        - name: evenkeel-sources
+          configMap: {name: {{ $name }}-sources}
+        {{- end }}
         {{- if .Values.prometheus.sources }}
         - name: prometheus
           configMap: {name: {{ $name }}-prometheus}

@@ -25,12 +25,12 @@ rules:
   - apiGroups: [apiregistration.k8s.io]
     resources: [apiservices]
     verbs: [list, watch]
-  # Kept without Prometheus too, to take back a registration once it is unset.
+  # Kept without sources too, to take back a registration once the last is removed.
   - apiGroups: [apiregistration.k8s.io]
     resources: [apiservices]
     resourceNames: [v1beta1.external.metrics.k8s.io, v1beta2.custom.metrics.k8s.io]
-    verbs: [{{ if or .Values.prometheus.url .Values.prometheus.sources }}create, patch, {{ end }}delete]
-  {{- if or .Values.prometheus.url .Values.prometheus.sources }}
+    verbs: [{{ if or .Values.prometheus.url .Values.prometheus.sources .Values.sources }}create, patch, {{ end }}delete]
+  {{- if or .Values.prometheus.url .Values.prometheus.sources .Values.sources }}
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
     verbs: [create]

@@ -7,7 +7,7 @@ import (
 
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/metric/egress"
-	"evenkeel.dev/evenkeel/internal/metric/prometheus"
+	"evenkeel.dev/evenkeel/internal/source"
 )
 
 const (
@@ -17,9 +17,10 @@ const (
 	maxValue = 9e15
 	// maxReset bounds the wait for a rate limit, during which the workload cannot follow its load.
 	maxReset = 5 * time.Minute
+	// slowFailure is how long a failure must take to count as a timeout, since a server may have a shorter one than ours.
+	slowFailure = Timeout / 4
 
-	problemEmpty   = `the result is empty; check the query's labels, or set onEmpty to "zero" if no series means no load`
-	problemExpired = "the result is stale, as Prometheus is too slow to keep up with the queries"
+	problemExpired = "the result is stale, as the source is too slow to keep up with the queries"
 )
 
 // outcome is one answer of a server. Its problem never quotes a value, so the
@@ -28,51 +29,60 @@ type outcome struct {
 	// asked is by our clock, and computed by the server's.
 	asked, computed time.Time
 	value           float64
-	empty           bool
 	problem         string
-	timedOut        bool
 	// reset is how long a server that limits the rate of queries asked to be left alone.
-	reset time.Duration
+	reset    time.Duration
+	mostPods int32
+	// inFlight is set while consumers hold messages that they have yet to acknowledge.
+	inFlight bool
+	empty    bool
+	// slow is set for a failure that took long.
+	slow bool
 }
 
-func read(result prometheus.Result, err error, asked time.Time) outcome {
+func read(answer source.Answer, family source.Family, asked time.Time, took time.Duration) outcome {
 	o := outcome{asked: asked, computed: asked}
-	limit, limited := errors.AsType[*egress.RateLimitError](err)
-	_, partial := errors.AsType[*prometheus.PartialError](err)
+	limit, limited := errors.AsType[*egress.RateLimitError](answer.Err)
 	switch {
 	case limited:
-		o.problem, o.reset = "the server limits the rate of queries, so this one waits for the reset: "+err.Error(), min(limit.Reset, maxReset)
-	case partial:
-		o.problem = err.Error()
-	case err != nil:
-		o.problem, o.timedOut = "the query failed: "+err.Error(), errors.Is(err, egress.ErrTimeout)
-	case result.Kind == prometheus.Matrix:
-		o.problem = "the result is a range of values; wrap the query in a function such as rate() or max_over_time()"
-	case len(result.Series) > 1:
-		o.problem = "the result has several series; wrap the query in sum()"
-	case len(result.Values()) == 0:
+		o.problem, o.reset = "the server limits the rate of queries, so this one waits for the reset: "+answer.Err.Error(), min(limit.Reset, maxReset)
+	case answer.Err != nil:
+		o.problem, o.slow = answer.Err.Error(), took >= slowFailure || errors.Is(answer.Err, egress.ErrTimeout)
+	case answer.Empty:
 		o.empty = true
 	default:
-		sample := result.Series[0].Samples[0]
-		o.value, o.computed, o.problem = sample.Value, sample.Time, unusable(sample, asked)
+		if !answer.At.IsZero() {
+			o.computed = answer.At
+		}
+		o.value, o.inFlight, o.mostPods = answer.Value, answer.InFlight > 0, answer.MostPods
+		o.problem = o.unusable(family)
 	}
 	return o
 }
 
-func unusable(sample prometheus.Sample, asked time.Time) string {
+func (o outcome) unusable(family source.Family) string {
 	switch {
-	case math.IsNaN(sample.Value):
+	case math.IsNaN(o.value):
 		return "the result is NaN, as when zero is divided by zero"
-	case math.IsInf(sample.Value, 0):
+	case math.IsInf(o.value, 0):
 		return "the result is infinite, as when a number is divided by zero"
-	case sample.Value < 0:
+	case o.value < 0 && family == source.Prometheus:
 		return "the result is negative; wrap the query in clamp_min(..., 0) if that means no load"
-	case sample.Value > maxValue:
+	case o.value < 0:
+		return "the result is negative; have the query yield zero if that means no load"
+	case o.value > maxValue:
 		return "the result is too large for an HPA; divide it, and its target"
-	case asked.Sub(sample.Time) > maxLag:
-		return "the result is stale by its own timestamp; check Prometheus's clock, and any cache in front of it"
+	case o.asked.Sub(o.computed) > maxLag:
+		return "the result is stale by its own timestamp; check the server's clock, and any cache in front of it"
 	}
 	return ""
+}
+
+func problemEmpty(family source.Family) string {
+	if family == source.Prometheus {
+		return `the result is empty; check the query's labels, or set onEmpty to "zero" if no series means no load`
+	}
+	return `the result is empty; check the query, or set onEmpty to "zero" if no row, or NULL, means no load`
 }
 
 func (o outcome) label() string {
@@ -89,14 +99,14 @@ func (o outcome) label() string {
 // whether a plan could tell the difference.
 func (u *use) judge(now time.Time) bool {
 	last, before := u.probe.last, u.reading
-	r := plan.Reading{Question: u.query.Question, Value: last.value, At: last.asked, Since: before.Since, Problem: last.problem}
+	r := plan.Reading{Question: u.query.Question, Value: last.value, MostPods: last.mostPods, At: last.asked, Since: before.Since, Problem: last.problem}
 	if last.empty && !u.query.EmptyIsZero {
-		r.Problem = problemEmpty
+		r.Problem = problemEmpty(u.query.Kind)
 	}
 	switch {
 	case r.Problem != "":
 		r.Level, r.Value = plan.Unknown, 0
-	case r.Value > u.query.WakeAbove:
+	case r.Value > u.query.WakeAbove, last.inFlight:
 		r.Level = plan.Busy
 	default:
 		r.Level = plan.Idle
@@ -106,4 +116,12 @@ func (u *use) judge(now time.Time) bool {
 	}
 	u.reading = r
 	return r.Level != before.Level || r.Problem != before.Problem
+}
+
+// served is the value for the HPA, which must not ask for more pods than can share the work.
+func (u *use) served() float64 {
+	if each := u.query.Target.AverageValue; u.reading.MostPods > 0 && each != nil {
+		return min(u.reading.Value, float64(u.reading.MostPods)*each.AsApproximateFloat64())
+	}
+	return u.reading.Value
 }

@@ -37,21 +37,14 @@ func newLanes() lanes {
 	return lanes{untried: make(slots, laneWidth), answered: make(slots, laneWidth), timedOut: make(slots, laneWidth)}
 }
 
-// queues returns the lane for a probe's next request and, if its last one timed out, the slots of the least busy
-// workload that uses it. The caller holds the Poller's lock.
-func (pr *probe) queues() (lane, retries slots) {
-	if pr.last.asked.IsZero() {
-		return pr.source.lanes.untried, nil
-	}
-	if !pr.last.timedOut {
-		return pr.source.lanes.answered, nil
-	}
+// retries returns the slots of the least busy workload that uses a probe. The caller holds the Poller's lock.
+func (pr *probe) retries() (retries slots) {
 	for _, u := range pr.uses {
 		if retries == nil || len(u.binding.retries) < len(retries) {
 			retries = u.binding.retries
 		}
 	}
-	return pr.source.lanes.timedOut, retries
+	return retries
 }
 
 // paced calls request when its turn has come, unless ctx ends first. retries may be nil.

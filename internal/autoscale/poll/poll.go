@@ -1,56 +1,44 @@
-// Package poll runs the Prometheus queries of autoscaled workloads in the
+// Package poll runs the queries of autoscaled workloads in the
 // background, so that the HPA controller and the planner read from memory.
 package poll
 
 import (
-	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"time"
 
-	"k8s.io/client-go/util/workqueue"
-
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/kube"
-	"evenkeel.dev/evenkeel/internal/metric/prometheus"
+	"evenkeel.dev/evenkeel/internal/source"
 )
-
-// Querier is a Prometheus server.
-type Querier interface {
-	Query(ctx context.Context, query string) (prometheus.Result, error)
-}
 
 // Poller keeps the latest result of each query that some HPA is bound to.
 type Poller struct {
-	interval time.Duration
-	sources  map[string]*source
-	changed  func(hpa kube.Key)
+	interval       time.Duration
+	changed        func(hpa kube.Key)
+	sourcesChanged func()
 
-	mu       sync.Mutex
+	mu      sync.Mutex
+	sources annotation.Sources
+	feeds   map[string]*feed
+	// start does nothing unless Run is under way.
+	start    func(*feed)
 	leading  bool
 	bindings map[kube.Key]*binding
 }
 
-// source has a queue and lanes of its own, so a slow one delays no other.
-type source struct {
-	name   string
-	server Querier
-	due    workqueue.TypedDelayingInterface[*probe]
-	lanes  lanes
-	probes map[string]*probe
-}
-
-// probe is one distinct query, which any number of workloads share.
+// probe is one distinct question, which any number of workloads share.
 type probe struct {
-	source *source
-	promQL string
-	uses   []*use
-	last   outcome
+	feed     *feed
+	question source.Question
+	uses     []*use
+	last     outcome
 	// notBefore is when the server's rate limit resets.
 	notBefore time.Time
+	// slow is set while its last request is one that timed out.
+	slow bool
 }
 
 // binding is the queries of one HPA.
@@ -72,19 +60,10 @@ type use struct {
 }
 
 // New returns a poller that runs each query about once an interval.
-func New(servers map[string]Querier, interval time.Duration) *Poller {
-	p := &Poller{interval: interval, sources: map[string]*source{}, bindings: map[kube.Key]*binding{}, changed: func(kube.Key) {}}
-	for name, server := range servers {
-		p.sources[name] = &source{
-			name: name, server: server, due: workqueue.NewTypedDelayingQueue[*probe](), lanes: newLanes(), probes: map[string]*probe{},
-		}
-	}
+func New(entries map[string]source.Entry, interval time.Duration) *Poller {
+	p := &Poller{interval: interval, bindings: map[kube.Key]*binding{}, changed: func(kube.Key) {}, sourcesChanged: func() {}, start: func(*feed) {}}
+	p.SetSources(entries)
 	return p
-}
-
-// Sources names the servers.
-func (p *Poller) Sources() annotation.Sources {
-	return annotation.PrometheusSources(slices.Collect(maps.Keys(p.sources))...)
 }
 
 // OnChange sets, before Run, the handler for when a reading's level or problem changes.
@@ -114,6 +93,7 @@ func (p *Poller) Bind(hpa kube.Key, queries []annotation.Query, asleep bool) {
 	b.uses = nil
 	for _, query := range queries {
 		if at := slices.IndexFunc(previous, func(u *use) bool { return sameQuery(u.query, query) }); at >= 0 {
+			previous[at].query = query // Its target may differ.
 			b.uses = append(b.uses, previous[at])
 			previous = slices.Delete(previous, at, at+1)
 		} else {
@@ -138,23 +118,24 @@ func bindingKey(hpa kube.Key) kube.Key {
 }
 
 func sameQuery(a, b annotation.Query) bool {
-	return a.Name == b.Name && a.Source == b.Source && a.Question == b.Question && a.EmptyIsZero == b.EmptyIsZero && a.WakeAbove == b.WakeAbove
+	return a.Name == b.Name && a.Source == b.Source && a.Kind == b.Kind && a.Question == b.Question &&
+		a.EmptyIsZero == b.EmptyIsZero && a.WakeAbove == b.WakeAbove
 }
 
 func (p *Poller) attach(b *binding, query annotation.Query) *use {
 	u := &use{binding: b, query: query, reading: plan.Reading{Question: query.Question, Since: time.Now()}}
-	s := p.sources[query.Source]
-	if s == nil { // The last good settings can name a source that has since been removed.
-		u.reading.Problem = fmt.Sprintf("there is no Prometheus source %q", query.Source)
+	f, problem := p.feedFor(b.hpa.Namespace, query)
+	if f == nil {
+		u.reading.Problem = problem
 		return u
 	}
-	if u.probe = s.probes[query.Question.Text]; u.probe == nil {
-		u.probe = &probe{source: s, promQL: query.Question.Text}
-		s.probes[query.Question.Text] = u.probe
+	if u.probe = f.probes[query.Question]; u.probe == nil {
+		u.probe = &probe{feed: f, question: query.Question}
+		f.probes[query.Question] = u.probe
 	}
 	u.probe.uses = append(u.probe.uses, u)
 	if u.probe.last.asked.IsZero() || b.asleep {
-		s.due.Add(u.probe)
+		f.due.Add(u.probe)
 	}
 	if !u.probe.last.asked.IsZero() {
 		u.judge(time.Now())
@@ -165,7 +146,7 @@ func (p *Poller) attach(b *binding, query annotation.Query) *use {
 func (u *use) detach() {
 	if pr := u.probe; pr != nil {
 		if pr.uses = slices.DeleteFunc(pr.uses, func(other *use) bool { return other == u }); len(pr.uses) == 0 {
-			delete(pr.source.probes, pr.promQL)
+			delete(pr.feed.probes, pr.question)
 		}
 	}
 }
@@ -173,7 +154,7 @@ func (u *use) detach() {
 func (b *binding) pollNow() {
 	for _, u := range b.uses {
 		if u.probe != nil {
-			u.probe.source.due.Add(u.probe)
+			u.probe.feed.due.Add(u.probe)
 		}
 	}
 }
@@ -194,7 +175,7 @@ func (p *Poller) Readings(hpa kube.Key) map[string]plan.Reading {
 }
 
 // Value returns what the HPA with the given plan.ID should be told, and when
-// Prometheus computed it. An error makes the HPA hold its size.
+// the source computed it. An error makes the HPA hold its size.
 func (p *Poller) Value(namespace, id, name string) (float64, time.Time, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -219,7 +200,7 @@ func (p *Poller) Value(namespace, id, name string) (float64, time.Time, error) {
 		// Another replica has seen load and woken the workload. This value would undo that.
 		problem = "the query has no result since the workload woke"
 	default:
-		return r.Value, u.probe.last.computed, nil
+		return u.served(), u.probe.last.computed, nil
 	}
 	return 0, time.Time{}, fmt.Errorf("metric %s is unknown: %s", name, problem)
 }

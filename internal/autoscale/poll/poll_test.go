@@ -16,45 +16,65 @@ import (
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/metric/egress"
-	"evenkeel.dev/evenkeel/internal/metric/prometheus"
-	ask "evenkeel.dev/evenkeel/internal/source"
+	"evenkeel.dev/evenkeel/internal/source"
 )
 
-func vector(at time.Time, values ...float64) (result prometheus.Result) {
-	for _, value := range values {
-		result.Series = append(result.Series, prometheus.Series{Samples: []prometheus.Sample{{Time: at, Value: value}}})
-	}
-	return result
-}
-
-// server answers at once, but for the queries that start with "slow" while it hangs.
+// server answers at once, but for the requests with a query that starts with "slow" while it hangs.
 type server struct {
-	mu                    sync.Mutex
-	value                 float64
-	err                   error
-	hangs                 bool
-	calls, open, mostOpen int
+	mu                            sync.Mutex
+	value                         float64
+	mostPods                      int32
+	err                           error
+	hangs                         bool
+	batch, largest                int
+	calls, open, mostOpen, closed int
 	// answered has the times of the answers.
 	answered []time.Time
 }
 
-func (s *server) Query(ctx context.Context, query string) (prometheus.Result, error) {
+// config is equal only to that of the same server.
+type config struct {
+	id     string
+	server *server
+}
+
+func (config) Validate() error       { return nil }
+func (c config) Open() source.Source { return c.server }
+
+func (s *server) entry(namespaces ...string) source.Entry {
+	return source.Entry{Kind: source.Kind{Name: "Prometheus", Family: source.Prometheus}, Config: config{fmt.Sprintf("%p", s), s}, Namespaces: namespaces}
+}
+
+func (s *server) BatchSize() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.calls++
-	if !s.hangs || !strings.HasPrefix(query, "slow") {
-		s.answered = append(s.answered, time.Now())
-		return vector(time.Now(), s.value), s.err
+	return max(s.batch, 1)
+}
+
+func (s *server) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed++
+}
+
+func (s *server) Read(ctx context.Context, questions []source.Question) (answers []source.Answer) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.calls, s.largest = s.calls+1, max(s.largest, len(questions))
+	if !s.hangs || !slices.ContainsFunc(questions, func(q source.Question) bool { return strings.HasPrefix(q.Text, "slow") }) {
+		for range questions {
+			s.answered = append(s.answered, time.Now())
+			answers = append(answers, source.Answer{Value: s.value, MostPods: s.mostPods, Err: s.err})
+		}
+		return answers
 	}
 	s.open++
 	s.mostOpen = max(s.mostOpen, s.open)
 	s.mu.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, Timeout)
-	defer cancel()
 	<-ctx.Done()
 	s.mu.Lock()
 	s.open--
-	return prometheus.Result{}, egress.ErrTimeout
+	return source.Fail(questions, egress.ErrTimeout)
 }
 
 // after waits on the test's fake clock, then lets edit see and change the server.
@@ -68,14 +88,14 @@ func (s *server) after(d time.Duration, edit func()) {
 
 var web = kube.Key{Namespace: "shop", Name: "web"}
 
-func queries(source, promQL string) []annotation.Query {
-	return []annotation.Query{{Name: "load", Source: source, Question: ask.Question{Text: promQL}}}
+func queries(from, text string) []annotation.Query {
+	return []annotation.Query{{Name: "load", Source: from, Kind: source.Prometheus, Question: source.Question{Text: text}}}
 }
 
 func bubble(t *testing.T, test func(t *testing.T, p *Poller, a, b *server)) {
 	synctest.Test(t, func(t *testing.T) {
 		a, b := &server{}, &server{}
-		p := New(map[string]Querier{"a": a, "b": b}, 15*time.Second)
+		p := New(map[string]source.Entry{"a": a.entry(), "b": b.entry()}, 15*time.Second)
 		go p.Run(t.Context())
 		test(t, p, a, b)
 	})
@@ -92,26 +112,15 @@ func wantValue(t *testing.T, p *Poller, hpa kube.Key, want string) {
 
 func TestOutcomes(t *testing.T) {
 	now := time.Now()
-	for want, result := range map[string]prometheus.Result{
-		"NaN": vector(now, math.NaN()), "infinite": vector(now, math.Inf(-1)), "negative": vector(now, -1), "too large": vector(now, 1e300),
-		"sum()": vector(now, 1, 2), "stale": vector(now.Add(-time.Hour), 1), "empty": {}, "range": {Kind: prometheus.Matrix}, "failed: down": {},
-		"partial": vector(now, 1), "rate of queries": vector(now, 1),
+	for want, answer := range map[string]source.Answer{
+		"NaN": {Value: math.NaN()}, "infinite": {Value: math.Inf(-1)}, "negative": {Value: -1}, "too large": {Value: 1e300},
+		"stale": {Value: 1, At: now.Add(-time.Hour)}, "empty": {Empty: true}, "down": {Value: 1, InFlight: 1, Err: errors.New("down")},
+		"rate of queries": {Err: &egress.RateLimitError{}},
 	} {
-		err := map[string]error{
-			"failed: down": errors.New("down"), "partial": &prometheus.PartialError{}, "rate of queries": &egress.RateLimitError{},
-		}[want]
-		u := &use{probe: &probe{last: read(result, err, now)}, query: annotation.Query{EmptyIsZero: want != "empty"}}
+		u := &use{probe: &probe{last: read(answer, source.SQL, now, 0)}, query: annotation.Query{EmptyIsZero: want != "empty"}}
 		if u.judge(now); u.reading.Level != plan.Unknown || !strings.Contains(u.reading.Problem, want) {
 			t.Errorf("got %+v, want unknown and %q", u.reading, want)
 		}
-	}
-}
-
-func TestTheEnginesRemarksSpoilNoValue(t *testing.T) {
-	result := vector(time.Now(), 3)
-	result.Notes = []string{"PromQL info: metric might not be a counter"}
-	if o := read(result, nil, time.Now()); o.problem != "" || o.value != 3 {
-		t.Errorf("got %+v", o)
 	}
 }
 
@@ -132,7 +141,7 @@ func TestEqualQueriesShareARequest(t *testing.T) {
 		p.Bind(web, nil, false)
 		p.Bind(long, nil, false)
 		a.after(time.Minute, func() {
-			if a.calls != 2 || len(p.bindings)+len(p.sources["a"].probes) > 0 {
+			if a.calls != 2 || len(p.bindings)+len(p.feeds["a"].probes) > 0 {
 				t.Errorf("after unbinding: %d requests, and %v", a.calls, p.bindings)
 			}
 		})
@@ -144,7 +153,7 @@ func bindSlow(p *Poller, workloads int) {
 	for i := range workloads {
 		all := queries("a", fmt.Sprint("slow ", i))
 		for j := range 19 {
-			all = append(all, annotation.Query{Name: fmt.Sprint(j), Source: "a", Question: ask.Question{Text: fmt.Sprint("slow ", i, j)}})
+			all = append(all, annotation.Query{Name: fmt.Sprint(j), Source: "a", Kind: source.Prometheus, Question: source.Question{Text: fmt.Sprint("slow ", i, j)}})
 		}
 		p.Bind(kube.Key{Name: fmt.Sprint(i)}, all, false)
 	}

@@ -31,10 +31,10 @@ type install struct {
 func (in *install) configNamespace() string { return cmp.Or(in.ConfigNamespace, in.Namespace) }
 
 func (in *install) sources() annotation.Sources {
-	if in.Autoscaling.PrometheusURL != "" && in.Autoscaling.PrometheusSources == "" {
+	if in.Autoscaling.PrometheusURL != "" && in.Autoscaling.PrometheusSources+in.Autoscaling.Sources == "" {
 		return annotation.PrometheusSources(annotation.DefaultSource)
 	}
-	return annotation.Sources{Unknown: in.Autoscaling.PrometheusSources != ""}
+	return annotation.Sources{Unknown: in.Autoscaling.PrometheusSources+in.Autoscaling.Sources != ""}
 }
 
 // installOf reads the controller's flags from its Deployment. It returns nil for any other Deployment.

@@ -35,7 +35,7 @@ func (a *Authorizer) Authorize(req *http.Request, auth v1alpha1.Authentication, 
 	case basic:
 		req.SetBasicAuth(oneLine(auth.BasicAuth.Username), oneLine(auth.BasicAuth.Password))
 	case oauth2:
-		return inField("oauth2", a.bearer(req, auth.OAuth2, client))
+		return inField("oauth2", a.AddToken(req, auth.OAuth2, client))
 	case sigv4 && workspaceRegion(req) == "":
 		return errors.New("authentication.sigv4: works only for Amazon's own addresses, " +
 			"such as https://aps-workspaces.REGION.amazonaws.com/workspaces/ID")

@@ -27,12 +27,13 @@ func (a *Authorizer) Bearer(req *http.Request, auth v1alpha1.Authentication, cli
 	case auth.Sigv4 != v1alpha1.Sigv4{}:
 		return errors.New("authentication.sigv4: works only with prometheus")
 	case usesOAuth2(auth.OAuth2):
-		return inField("oauth2", a.bearer(req, auth.OAuth2, client))
+		return inField("oauth2", a.AddToken(req, auth.OAuth2, client))
 	}
 	return nil
 }
 
-func (a *Authorizer) bearer(req *http.Request, config v1alpha1.OAuth2, client *http.Client) error {
+// AddToken adds a token of the client-credentials grant, which it fetches with client unless it has one that is valid.
+func (a *Authorizer) AddToken(req *http.Request, config v1alpha1.OAuth2, client *http.Client) error {
 	known, _ := a.credentials.Get(tokenKey(config))
 	token, _ := known.(*oauth2.Token)
 	if !token.Valid() {

@@ -53,6 +53,12 @@ func (a *Authorizer) sign(req *http.Request, config v1alpha1.Sigv4) error {
 	if err != nil {
 		return err
 	}
+	return SignQuery(req, credentials, session.Region)
+}
+
+// SignQuery signs a request as Amazon Managed Service for Prometheus expects. It must be the last change to req.
+// It does not check the host, so that must not be of a tenant's choosing.
+func SignQuery(req *http.Request, credentials aws.Credentials, region string) error {
 	digest := sha256.New()
 	if req.GetBody != nil {
 		body, err := req.GetBody()
@@ -69,7 +75,7 @@ func (a *Authorizer) sign(req *http.Request, config v1alpha1.Sigv4) error {
 			delete(req.Header, name)
 		}
 	}
-	return v4.NewSigner().SignHTTP(req.Context(), credentials, req, hex.EncodeToString(digest.Sum(nil)), signingName, session.Region, time.Now())
+	return v4.NewSigner().SignHTTP(req.Context(), credentials, req, hex.EncodeToString(digest.Sum(nil)), signingName, region, time.Now())
 }
 
 // OwnAWS returns the controller's own AWS settings, and the credentials that they yield at present.

@@ -38,7 +38,6 @@ type Client struct {
 }
 
 // New returns a client for the server at address, which may have a path prefix and query parameters.
-// For an address that an administrator configured, use Source.Client.
 func New(address string, opts Options) (*Client, error) {
 	base, err := egress.ParseURL(address)
 	if err != nil {

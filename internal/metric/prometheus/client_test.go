@@ -21,9 +21,12 @@ import (
 
 const one = `{"status":"success","warnings":["PromQL info: note"],"data":{"resultType":"scalar","result":[1700000000.25,"1"]}}`
 
-func clientFor(t *testing.T, source prometheus.Source) *prometheus.Client {
+func clientFor(t *testing.T, address string) *prometheus.Client {
 	t.Helper()
-	client, err := source.Client(0)
+	client, err := prometheus.New(address, prometheus.Options{HTTP: http.DefaultClient, Authorize: func(req *http.Request) error {
+		req.Header.Set("X-Key", "s3cr3t-key")
+		return nil
+	}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,7 +43,7 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 func TestRealServer(t *testing.T) {
 	t.Parallel()
 	server := prometheustest.Start(t, "depth{queue=\"a\"} 3\ndepth{queue=\"b\"} 4.5\n")
-	client := clientFor(t, prometheus.Source{URL: server.URL + "/"})
+	client := clientFor(t, server.URL+"/")
 	for query, want := range map[string][]float64{
 		"sort(depth)": {3, 4.5}, "scalar(sum(depth))": {7.5}, "missing": {}, "0/0": {math.NaN()}, "-1/0": {math.Inf(-1)},
 		`depth{queue=~"a|c&d=+"}`: {3},
@@ -77,7 +80,7 @@ func TestFallsBackToGet(t *testing.T) {
 		}
 		_, _ = io.WriteString(w, one)
 	})
-	got, err := clientFor(t, prometheus.Source{URL: address + "/prefix?tenant=a"}).Query(t.Context(), "1+0")
+	got, err := clientFor(t, address+"/prefix?tenant=a").Query(t.Context(), "1+0")
 	want := prometheus.Result{Kind: prometheus.Scalar, Notes: []string{"PromQL info: note"}, Series: []prometheus.Series{
 		{Samples: []prometheus.Sample{{Time: time.UnixMilli(1_700_000_000_250), Value: 1}}},
 	}}
@@ -109,8 +112,7 @@ func TestBadAnswers(t *testing.T) {
 			w.WriteHeader(c.status)
 			_, _ = io.WriteString(w, c.body)
 		})
-		source := prometheus.Source{URL: address, Headers: []prometheus.Header{{Name: "X-Key", Value: "s3cr3t-key"}}}
-		_, err := clientFor(t, source).Query(t.Context(), "up")
+		_, err := clientFor(t, address).Query(t.Context(), "up")
 		if want := strings.TrimPrefix(address, "http://") + ": " + c.want; err == nil || err.Error() != want {
 			t.Errorf("got %v, want %s", err, want)
 		}
@@ -133,7 +135,7 @@ func TestPartialAnswersHaveNoValues(t *testing.T) {
 		address := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			_, _ = fmt.Fprintf(w, `{"status":"success",%s,"data":{"resultType":"scalar","result":[1,"1"]}}`, extra)
 		})
-		result, err := clientFor(t, prometheus.Source{URL: address}).Query(t.Context(), "up")
+		result, err := clientFor(t, address).Query(t.Context(), "up")
 		if _, got := errors.AsType[*prometheus.PartialError](err); got != partial || (len(result.Values()) == 0) != partial {
 			t.Errorf("%s: got %v and error %v", extra, result.Values(), err)
 		}
@@ -145,7 +147,7 @@ func TestTimeout(t *testing.T) {
 		_ = r.ParseForm() // A server notices a hang-up only after it has read the body.
 		<-r.Context().Done()
 	})
-	client, err := prometheus.Source{URL: address}.Client(50 * time.Millisecond)
+	client, err := prometheus.New(address, prometheus.Options{HTTP: http.DefaultClient, Timeout: 50 * time.Millisecond})
 	if err != nil {
 		t.Fatal(err)
 	}

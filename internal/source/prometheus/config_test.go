@@ -17,7 +17,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"evenkeel.dev/evenkeel/internal/metric/prometheus"
+	"evenkeel.dev/evenkeel/internal/metric/standin"
+"evenkeel.dev/evenkeel/internal/source/prometheus"
 )
 
 func write(t *testing.T, path, content string) {
@@ -27,7 +28,7 @@ func write(t *testing.T, path, content string) {
 	}
 }
 
-func TestSourceValidation(t *testing.T) {
+func TestValidate(t *testing.T) {
 	for text, want := range map[string]string{
 		`{url: "https://p", caFile: a, certFile: b, keyFile: c, bearerTokenFile: d, headers: [{name: A, valueFile: e}]}`: "",
 		`{url: "user:hunter2@prometheus:9090"}`:                                            "url: must be a URL",
@@ -36,13 +37,20 @@ func TestSourceValidation(t *testing.T) {
 		`{url: "https://p", certFile: c}`:                                                  "set together",
 		`{url: "http://p", caFile: c}`:                                                     "https://",
 		`{url: "http://p", headers: [{name: "A B", value: v}]}`:                            "headers[0].name",
+		`{url: "https://p", caFile: c, tls: {}}`: "move them under it",
+		`{url: "https://p", bearerTokenFile: t, sigv4: {region: eu-west-1}}`: "bearerTokenFile and sigv4 exclude each other",
+		`{url: "http://p", sigv4: {region: eu-west-1}}`: "sigv4 needs a url that starts with https://",
+		`{url: "https://p", sigv4: {}}`: "sigv4: region",
+		`{url: "http://p", oauth2: {tokenUrl: "me:hunter2@t"}}`: "oauth2: tokenUrl",
+		`{url: "http://p", oauth2: {tokenUrl: "http://t", clientId: a}}`: "clientSecretFile",
+		`{url: "http://p", bearerTokenFile: t, headers: [{name: authorization, value: a}]}`: "already set by bearerTokenFile",
 		`{url: "http://p", headers: [{name: A}]}`:                                          "exactly one",
 	} {
-		var source prometheus.Source
-		if err := yaml.UnmarshalStrict([]byte(text), &source); err != nil {
+		var config prometheus.Config
+		if err := yaml.UnmarshalStrict([]byte(text), &config); err != nil {
 			t.Fatal(err)
 		}
-		err := source.Validate()
+		err := config.Validate()
 		if (err == nil) != (want == "") || err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2")) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
@@ -51,7 +59,7 @@ func TestSourceValidation(t *testing.T) {
 
 func TestCredentialFilesRotate(t *testing.T) {
 	seen := make(chan string, 1)
-	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	address := standin.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		_, password, _ := r.BasicAuth()
 		token, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 		if password != "" {
@@ -61,19 +69,19 @@ func TestCredentialFilesRotate(t *testing.T) {
 		_, _ = io.WriteString(w, one)
 	})
 	file := filepath.Join(t.TempDir(), "secret")
-	for field, source := range map[string]prometheus.Source{
+	for field, config := range map[string]prometheus.Config{
 		"bearerTokenFile":        {URL: address, BearerTokenFile: file},
 		"basicAuth.passwordFile": {URL: address, BasicAuth: &prometheus.BasicAuth{Username: "u", PasswordFile: file}},
 		"headers[0].valueFile":   {URL: address, Headers: []prometheus.Header{{Name: "X-Key", ValueFile: file}}},
 	} {
 		_ = os.Remove(file)
-		client := clientFor(t, source)
-		if _, err := client.Query(t.Context(), "up"); err == nil || !strings.HasPrefix(err.Error(), field) {
+		client := open(t, config)
+		if err := up(client).Err; err == nil || !strings.Contains(err.Error(), field) {
 			t.Fatalf("without the file: %v, want an error that names %s", err, field)
 		}
 		for _, secret := range []string{"first", "second"} {
 			write(t, file, secret+"\n")
-			if _, err := client.Query(t.Context(), "up"); err != nil {
+			if err := up(client).Err; err != nil {
 				t.Fatal(err)
 			}
 			if got := <-seen; got != secret {
@@ -83,12 +91,12 @@ func TestCredentialFilesRotate(t *testing.T) {
 	}
 }
 
-func TestSourceFollowsNoRedirect(t *testing.T) {
-	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") })
-	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+func TestFollowsNoRedirect(t *testing.T) {
+	elsewhere := standin.Serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") })
+	address := standin.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, elsewhere, http.StatusTemporaryRedirect)
 	})
-	if _, err := clientFor(t, prometheus.Source{URL: address}).Query(t.Context(), "up"); err == nil || !strings.Contains(err.Error(), "redirects are not followed") {
+	if err := up(open(t, prometheus.Config{URL: address})).Err; err == nil || !strings.Contains(err.Error(), "redirects are not followed") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -119,11 +127,11 @@ func TestCertificatesRotate(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	dir := t.TempDir()
-	source := prometheus.Source{URL: server.URL, CAFile: dir + "/ca", CertFile: dir + "/cert", KeyFile: dir + "/key"}
-	client := clientFor(t, source)
+	config := prometheus.Config{URL: server.URL, CAFile: dir + "/ca", CertFile: dir + "/cert", KeyFile: dir + "/key"}
+	client := open(t, config)
 	expect := func(want string) {
 		t.Helper()
-		if _, err := client.Query(t.Context(), "up"); err != nil {
+		if err := up(client).Err; err != nil {
 			t.Fatal(err)
 		}
 		if got := <-seen; got != want {
@@ -132,18 +140,18 @@ func TestCertificatesRotate(t *testing.T) {
 	}
 
 	cert, key := keyPair(t, "old")
-	write(t, source.CAFile, cert)
-	write(t, source.CertFile, cert)
-	write(t, source.KeyFile, key)
-	if _, err := client.Query(t.Context(), "up"); err == nil {
+	write(t, config.CAFile, cert)
+	write(t, config.CertFile, cert)
+	write(t, config.KeyFile, key)
+	if err := up(client).Err; err == nil {
 		t.Fatal("a server outside the CA was trusted")
 	}
-	write(t, source.CAFile, asPEM("CERTIFICATE", server.Certificate().Raw))
+	write(t, config.CAFile, asPEM("CERTIFICATE", server.Certificate().Raw))
 	expect("old")
 
 	cert, key = keyPair(t, "new")
-	write(t, source.CertFile, cert)
+	write(t, config.CertFile, cert)
 	expect("old") // Half rotated.
-	write(t, source.KeyFile, key)
+	write(t, config.KeyFile, key)
 	expect("new")
 }
