@@ -3,6 +3,8 @@ package catalog
 import (
 	"evenkeel.dev/evenkeel/internal/source"
 	"evenkeel.dev/evenkeel/internal/source/kafka"
+	"evenkeel.dev/evenkeel/internal/source/nats"
+	"evenkeel.dev/evenkeel/internal/source/postgres"
 	"evenkeel.dev/evenkeel/internal/source/prometheus"
 	"evenkeel.dev/evenkeel/internal/source/rabbitmq"
 	"evenkeel.dev/evenkeel/internal/source/redis"
@@ -19,6 +21,8 @@ type driver struct {
 var drivers = map[string]driver{
 	keyPrometheus: driverOf[prometheus.Config]("Prometheus", source.Prometheus, source.NoConsumers),
 	"kafka":       driverOf[kafka.Config]("Kafka", source.Queue, source.RequiredConsumer),
+	"nats":        driverOf[nats.Config]("NATS", source.Queue, source.RequiredConsumer),
+	"postgres":    driverOf[postgres.Config]("PostgreSQL", source.SQL, source.NoConsumers),
 	"rabbitmq":    driverOf[rabbitmq.Config]("RabbitMQ", source.Queue, source.NoConsumers),
 	"redis":       driverOf[redis.Config]("Redis", source.Queue, source.OptionalConsumer),
 	"sqs":         driverOf[sqs.Config]("SQS", source.Queue, source.NoConsumers),
