@@ -1,6 +1,7 @@
 package nats
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	gonats "github.com/nats-io/nats.go"
@@ -22,6 +24,8 @@ const pingInterval = 10 * time.Second
 // would otherwise wait for its deadline, and hold up its batch.
 type connection struct {
 	*gonats.Conn
+	// deaf is set if the connection was closed because it may not receive replies.
+	deaf atomic.Bool
 
 	mu      sync.Mutex
 	waiting map[*request]bool
@@ -66,12 +70,13 @@ func (c *connection) request(ctx context.Context, subject string) ([]byte, error
 	}()
 
 	reply, err := c.RequestWithContext(ctx, subject, nil)
-	if cause := context.Cause(ctx); err != nil && cause != nil {
-		return nil, cause
-	} else if err != nil {
-		return nil, err
+	switch {
+	case err == nil:
+		return reply.Data, nil
+	case c.deaf.Load():
+		return nil, errors.New("the source's user may not subscribe to _INBOX.>")
 	}
-	return reply.Data, nil
+	return nil, cmp.Or(context.Cause(ctx), err)
 }
 
 // onError reads the server's text, which is all that tells what was forbidden.
@@ -79,17 +84,16 @@ func (c *connection) onError(conn *gonats.Conn, _ *gonats.Subscription, err erro
 	if !errors.Is(err, gonats.ErrPermissionViolation) {
 		return // Other errors close the connection, which fails its requests.
 	}
-	noReplies := strings.Contains(err.Error(), "for Subscription to")
+	if strings.Contains(err.Error(), "for Subscription to") {
+		c.deaf.Store(true)
+		conn.Close() // It subscribes only once, so only a new one would notice a granted right.
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for r := range c.waiting {
-		if noReplies {
-			r.fail(errors.New("the source's user may not subscribe to _INBOX.>"))
-		} else if strings.HasSuffix(err.Error(), strconv.Quote(r.subject)) {
+		if strings.HasSuffix(err.Error(), strconv.Quote(r.subject)) {
 			r.fail(fmt.Errorf("the source's user may not publish to %s", r.subject))
 		}
-	}
-	if noReplies {
-		conn.Close() // It subscribes only once.
 	}
 }

@@ -37,7 +37,7 @@ func (f fixture) connectionsAreShared(t *testing.T) {
 	s.Close()
 	Eventually(t, func() error {
 		if _, open := f.relay.connections(); open > openBefore {
-			return fmt.Errorf("Close left %d connections open", open-openBefore)
+			return fmt.Errorf("%d connections are still open after Close", open-openBefore)
 		}
 		return nil
 	})
