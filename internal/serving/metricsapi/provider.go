@@ -1,4 +1,4 @@
-// Package metricsapi serves the values of Prometheus queries to the HPA
+// Package metricsapi serves the values of queries to the HPA
 // controller, through whichever of Kubernetes' two metrics APIs is free.
 package metricsapi
 

@@ -35,7 +35,7 @@ type Registrar struct {
 	cluster *kube.Cluster
 	install serving.Install
 	keeper  *certs.Keeper
-	// serves is false without Prometheus, when all there is to do is to withdraw.
+	// serves is false without sources, when all there is to do is to withdraw.
 	serves bool
 
 	registrations *kube.Cache[Registration]
@@ -137,7 +137,7 @@ func (r *Registrar) decide(ctx context.Context, api plan.MetricsAPI, problem str
 		return
 	}
 	if problem != "" {
-		log.FromContext(ctx).Info("Cannot serve Prometheus metrics, so HPAs will ask kube-metrics-adapter", "reason", problem)
+		log.FromContext(ctx).Info("Cannot serve the values of queries, so HPAs will ask kube-metrics-adapter for those of Prometheus", "reason", problem)
 	}
 	r.demand.Reconsider()
 }
