@@ -140,7 +140,7 @@ func (k *Keeper) Set(ref watch.Ref, want Want) {
 	case e.want.sameButForMode(want) && e.want.Mode == want.Mode:
 		return
 	}
-	if !e.want.sameButForMode(want) || want.Mode == autoscale.DetourOff {
+	if !e.want.sameButForMode(want) || want.Mode != autoscale.DetourOn {
 		e.state.InPlaceSince = time.Time{}
 	}
 	k.moveUser(ref, e.want.Services, want.Services)

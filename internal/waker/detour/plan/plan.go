@@ -26,7 +26,8 @@ type planner struct {
 func Next(w World) Plan {
 	p := &planner{World: w, given: map[int32]bool{}}
 	p.plan.Memory = Memory{doubts: map[string]time.Time{}, records: map[string]record{}}
-	p.plan.InPlace = len(w.Services) > 0
+	// A detour that is open only for want of a ready pod may close at any moment, and the cause may be a wrong selector.
+	p.plan.InPlace = len(w.Services) > 0 && w.Mode == autoscale.DetourOn
 	for _, service := range w.Services {
 		p.planService(service)
 	}
@@ -52,9 +53,8 @@ func (p *planner) planService(s Service) {
 	}
 	p.plan.Warnings = append(p.plan.Warnings, s.warnings()...)
 
-	needed := p.Mode == autoscale.DetourOn || p.Mode == autoscale.DetourIfUnready && !s.HasReadyPod
-	open := p.doubts(s) || needed
-	if !needed || s.Selects == Unchecked {
+	open := p.doubts(s) || p.Mode == autoscale.DetourOn || p.Mode == autoscale.DetourIfUnready && !s.HasReadyPod
+	if s.Selects == Unchecked {
 		p.plan.InPlace = false
 	}
 	if s.Selects == NotSelected {

@@ -159,7 +159,7 @@ func TestADetourIsOpenOnlyWhileItIsNeeded(t *testing.T) {
 			} else {
 				s.wantWrites("store []")
 			}
-			s.wantState(c.open, "")
+			s.wantState(c.mode == autoscale.DetourOn, "")
 			s.wait(0)
 
 			s.Memory = Memory{}

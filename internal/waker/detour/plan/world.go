@@ -132,7 +132,7 @@ type Plan struct {
 	// Problem is the first reason why some request could not wake the workload.
 	Problem  string
 	Warnings []string
-	// InPlace is set if every Service leads to a waker that listens for it, and will go on doing so.
+	// InPlace is set if every Service leads to a waker that listens for it, and the mode is DetourOn.
 	InPlace bool
 	// Recheck is how soon the plan may change by itself. It is zero for never.
 	Recheck time.Duration
