@@ -50,7 +50,9 @@ func TestHowTheHPAAsksForEachQuery(t *testing.T) {
 				asks = append(asks, fmt.Sprint(m.Type, " ", m.Object.Metric.Name))
 			}
 		}
-		says := func(told event.Event, want string) bool { return told.Reason == ReasonNotServed && strings.Contains(told.Message, want) }
+		says := func(told event.Event, want string) bool {
+			return told.Reason == ReasonNotServed && strings.Contains(told.Message, want)
+		}
 		if got := strings.Join(asks, ", "); got != c.want || !slices.EqualFunc(s.told, c.told, says) {
 			t.Errorf("%+v: the HPA has %s, and the user is told %v", c, got, s.told)
 		}

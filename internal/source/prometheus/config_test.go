@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"evenkeel.dev/evenkeel/internal/metric/standin"
-"evenkeel.dev/evenkeel/internal/source/prometheus"
+	"evenkeel.dev/evenkeel/internal/source/prometheus"
 )
 
 func write(t *testing.T, path, content string) {
@@ -31,20 +31,20 @@ func write(t *testing.T, path, content string) {
 func TestValidate(t *testing.T) {
 	for text, want := range map[string]string{
 		`{url: "https://p", caFile: a, certFile: b, keyFile: c, bearerTokenFile: d, headers: [{name: A, valueFile: e}]}`: "",
-		`{url: "user:hunter2@prometheus:9090"}`:                                            "url: must be a URL",
-		`{url: "http://p", bearerTokenFile: t, basicAuth: {username: u, passwordFile: p}}`: "exclude each other",
-		`{url: "http://p", basicAuth: {username: u}}`:                                      "passwordFile",
-		`{url: "https://p", certFile: c}`:                                                  "set together",
-		`{url: "http://p", caFile: c}`:                                                     "https://",
-		`{url: "http://p", headers: [{name: "A B", value: v}]}`:                            "headers[0].name",
-		`{url: "https://p", caFile: c, tls: {}}`: "move them under it",
-		`{url: "https://p", bearerTokenFile: t, sigv4: {region: eu-west-1}}`: "bearerTokenFile and sigv4 exclude each other",
-		`{url: "http://p", sigv4: {region: eu-west-1}}`: "sigv4 needs a url that starts with https://",
-		`{url: "https://p", sigv4: {}}`: "sigv4: region",
-		`{url: "http://p", oauth2: {tokenUrl: "me:hunter2@t"}}`: "oauth2: tokenUrl",
-		`{url: "http://p", oauth2: {tokenUrl: "http://t", clientId: a}}`: "clientSecretFile",
+		`{url: "user:hunter2@prometheus:9090"}`:                                             "url: must be a URL",
+		`{url: "http://p", bearerTokenFile: t, basicAuth: {username: u, passwordFile: p}}`:  "exclude each other",
+		`{url: "http://p", basicAuth: {username: u}}`:                                       "passwordFile",
+		`{url: "https://p", certFile: c}`:                                                   "set together",
+		`{url: "http://p", caFile: c}`:                                                      "https://",
+		`{url: "http://p", headers: [{name: "A B", value: v}]}`:                             "headers[0].name",
+		`{url: "https://p", caFile: c, tls: {}}`:                                            "move them under it",
+		`{url: "https://p", bearerTokenFile: t, sigv4: {region: eu-west-1}}`:                "bearerTokenFile and sigv4 exclude each other",
+		`{url: "http://p", sigv4: {region: eu-west-1}}`:                                     "sigv4 needs a url that starts with https://",
+		`{url: "https://p", sigv4: {}}`:                                                     "sigv4: region",
+		`{url: "http://p", oauth2: {tokenUrl: "me:hunter2@t"}}`:                             "oauth2: tokenUrl",
+		`{url: "http://p", oauth2: {tokenUrl: "http://t", clientId: a}}`:                    "clientSecretFile",
 		`{url: "http://p", bearerTokenFile: t, headers: [{name: authorization, value: a}]}`: "already set by bearerTokenFile",
-		`{url: "http://p", headers: [{name: A}]}`:                                          "exactly one",
+		`{url: "http://p", headers: [{name: A}]}`:                                           "exactly one",
 	} {
 		var config prometheus.Config
 		if err := yaml.UnmarshalStrict([]byte(text), &config); err != nil {
