@@ -16,10 +16,13 @@ import (
 // right is one thing that someone may or may not do.
 type right = authorizationv1.ResourceAttributes
 
-// rights returns all that the chart's roles grant.
+// rights returns all that the chart's roles grant to the controller.
 func (in *install) rights() (all []right) {
 	rules, bindings := map[string][]rbacv1.PolicyRule{}, []*rbacv1.RoleBinding{}
 	for _, object := range in.objects {
+		if strings.HasSuffix(object.GetLabels()["app.kubernetes.io/name"], "-waker") { // Wakers have an account of their own.
+			continue
+		}
 		// The chart's own objects fit these types, and the cluster-wide kinds have the same fields.
 		switch kind := object.GetKind(); kind {
 		case "Role", "ClusterRole":
