@@ -16,7 +16,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
-// autoscaler is an HPA that a hand-back concerns. Each stays, so that the workload goes on scaling.
+// autoscaler is an HPA that a hand-back concerns. It stays, so that the workload goes on scaling, unless it only records a sleep.
 type autoscaler struct {
 	from *plan.HPA
 	// ours is false for another's HPA, which is only told of.
@@ -45,9 +45,10 @@ func (a *autoscaler) plain(from *plan.HPA) *plan.HPA {
 	if a.onRecord {
 		to.Spec.ScaleTargetRef = autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: from.Spec.ScaleTargetRef.Name}
 	}
+	to.Spec.MaxReplicas = hpa.Digest(from).Max // A warm-up may have lowered it.
 	if settings := plan.Recorded(from); settings != nil && settings.HasMetric() && !settings.Pause.On {
 		to.Spec.MinReplicas = new(max(ptr.Deref(from.Spec.MinReplicas, 1), settings.Min))
-		to.Spec.MaxReplicas = max(from.Spec.MaxReplicas, settings.Max)
+		to.Spec.MaxReplicas = max(to.Spec.MaxReplicas, settings.Max)
 	}
 	return to
 }
@@ -57,6 +58,10 @@ func (a *autoscaler) announcements() []string {
 	target := to.Spec.ScaleTargetRef
 	if !a.ours {
 		return []string{fmt.Sprintf("%s is not Evenkeel's, and scales a Rollout that goes. Point it at Deployment %s.", name, target.Name)}
+	}
+	if size := plan.SizeBeforeSleep(a.from); size > 0 {
+		return []string{fmt.Sprintf("%s %s in %s is woken at the size that it had, which is %d. HPA %s, which only recorded that, is deleted.",
+			target.Kind, target.Name, a.from.Namespace, size, a.from.Name)}
 	}
 	least := ptr.Deref(to.Spec.MinReplicas, 1)
 	sentences := []string{fmt.Sprintf("%s stays, and scales %s %s from %d to %d pods.", name, target.Kind, target.Name, least, to.Spec.MaxReplicas)}
@@ -79,9 +84,13 @@ func (a *autoscaler) handBack(ctx context.Context, api client.Client) error {
 			return fmt.Errorf("wake its workload: %w", err)
 		}
 	}
+	if plan.SizeBeforeSleep(a.from) > 0 {
+		return client.IgnoreNotFound(api.Delete(ctx, a.from, client.Preconditions{UID: &a.from.UID}))
+	}
 	return edit(ctx, api, a.from, func(to *plan.HPA) {
 		*to = *a.plain(to)
 		delete(to.Annotations, hpa.KeyAsleep)
+		delete(to.Annotations, hpa.KeyWarmingUp)
 	})
 }
 
@@ -97,7 +106,8 @@ func wake(ctx context.Context, api client.Client, of *plan.HPA) error {
 	if replicas, _, _ := unstructured.NestedInt64(scale.Object, "spec", "replicas"); replicas > 0 { // A zero is left out.
 		return nil
 	}
-	if err := api.SubResource("scale").Patch(ctx, target.DeepCopy(), replicasPatch(ptr.Deref(of.Spec.MinReplicas, 1))); err != nil {
+	size := max(plan.SizeBeforeSleep(of), ptr.Deref(of.Spec.MinReplicas, 1))
+	if err := api.SubResource("scale").Patch(ctx, target.DeepCopy(), replicasPatch(size)); err != nil {
 		return err
 	}
 	if api.Get(ctx, client.ObjectKeyFromObject(target), target) == nil {

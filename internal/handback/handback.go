@@ -152,6 +152,11 @@ func carryOut(ctx context.Context, cluster *kube.Cluster, install *Install, foun
 			return fmt.Errorf("HPA %s in %s: %w", a.from.Name, a.from.Namespace, err)
 		}
 	}
+	for _, d := range found.detours {
+		if err := d.remove(ctx, cluster.Client); err != nil {
+			return err
+		}
+	}
 	// A metrics API that nobody answers would keep every namespace from being deleted.
 	registered := serving.Install{Name: install.Name, Namespace: install.Namespace}
 	for _, err := range []error{metricsapi.Withdraw(ctx, cluster, registered), admission.Withdraw(ctx, cluster, registered)} {

@@ -38,6 +38,7 @@ type survey struct {
 	deployments  []*deployment
 	statefulSets []*statefulSet
 	autoscalers  []*autoscaler
+	detours      []detour
 	// rollouts counts those that users wrote. Only a controller can run them.
 	rollouts int
 }
@@ -110,7 +111,8 @@ func look(ctx context.Context, cluster *kube.Cluster, install *Install, choice U
 			s.autoscalers = append(s.autoscalers, a)
 		}
 	}
-	return s, nil
+	s.detours, err = findDetours(ctx, cluster, install)
+	return s, err
 }
 
 func (s *survey) workloads() (all []released) {
@@ -141,6 +143,9 @@ func (s *survey) announcements() (sentences []string) {
 	}
 	for _, a := range s.autoscalers {
 		sentences = slices.Concat(sentences, a.announcements())
+	}
+	for _, d := range s.detours {
+		sentences = append(sentences, d.announcement())
 	}
 	if s.rollouts > 0 {
 		sentences = append(sentences, fmt.Sprintf(

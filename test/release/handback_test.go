@@ -11,11 +11,17 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/hpa"
+	"evenkeel.dev/evenkeel/internal/waker/wire"
 	"evenkeel.dev/evenkeel/test/harness"
 )
 
@@ -42,7 +48,8 @@ func evenkeel(t *testing.T, kubeconfig string, args ...string) (string, error) {
 func alone(t *testing.T) {
 	harness.Eventually(t, func() error {
 		var all appsv1.DeploymentList
-		if err := cluster.Client.List(t.Context(), &all); err != nil || len(all.Items) == 1 {
+		elsewhere := client.MatchingFieldsSelector{Selector: fields.OneTermNotEqualSelector("metadata.namespace", operator.Namespace)}
+		if err := cluster.Client.List(t.Context(), &all, elsewhere); err != nil || len(all.Items) == 0 {
 			return err
 		}
 		return fmt.Errorf("there are %d Deployments", len(all.Items))
@@ -75,11 +82,20 @@ func TestTheUninstallHookHandsEverythingBack(t *testing.T) {
 		"prometheus.rps.evenkeel.dev/query":              `sum(offered_requests_per_second{namespace="` + sleeper.Namespace + `"})`,
 		"prometheus.rps.evenkeel.dev/targetAverageValue": "10",
 	})
-	sleeper.await(sleeper.Wants(0), sleeper.runs(map[string]int{}))
+	keyless := deploy(t, 3)
+	keyless.apply(`{apiVersion: v1, kind: Namespace, metadata: {name: ` + keyless.Namespace + `, annotations: {evenkeel.dev/include: all,
+  schedule.night.evenkeel.dev/when: 2020-01-01..2099-01-01 UTC, schedule.night.evenkeel.dev/maxReplicas: "0"}}}`)
+	sleeper.await(sleeper.Wants(0), sleeper.runs(map[string]int{}), keyless.Wants(0))
 	routed.await(routed.is(v1alpha1.RolloutPhasePaused), routed.routes("web=75 web-canary=25"), scaledByHPA(routed.rollout, routed.Workload))
 	operator.Kill()
 	defer operator.Restart(t)
 	moved.asMoved()
+	keyless.apply(`{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4, endpoints: [], metadata: {name: detour,
+  labels: {kubernetes.io/service-name: web, endpointslice.kubernetes.io/managed-by: ` + wire.Manager + `}}}`)
+	warming, err := routed.rollout.HPA()
+	must(t, err)
+	must(t, cluster.Client.Patch(t.Context(), warming, client.RawPatch(types.MergePatchType,
+		[]byte(`{"metadata":{"annotations":{"`+hpa.KeyWarmingUp+`":"12"}},"spec":{"maxReplicas":4}}`))))
 	controller := cluster.Workload(t, "apps/v1", "Deployment", operator.Namespace, operator.Name)
 	controller.Scale(1) // The hook of another test may have stopped it.
 	harness.Eventually(t, func() error {
@@ -100,7 +116,8 @@ func TestTheUninstallHookHandsEverythingBack(t *testing.T) {
 	wantOutput(t, fmt.Sprint(output, err), "remove its annotations", "exit status 2")
 	output, err = evenkeel(t, operator.Kubeconfig, append(undoing, "--dry-run")...)
 	must(t, err)
-	wantOutput(t, output, "gets the pod template of ReplicaSet", "is woken", "is resumed at 4 replicas", "queries that only Evenkeel serves")
+	wantOutput(t, output, "gets the pod template of ReplicaSet", "is woken", "is resumed at 4 replicas", "queries that only Evenkeel serves",
+		"is woken at the size that it had, which is 3", "EndpointSlice detour is deleted")
 	if writes, err := operator.Writes(mark); err != nil || len(writes) > 0 {
 		t.Fatalf("it sent %v (%v)", writes, err)
 	}
@@ -109,10 +126,17 @@ func TestTheUninstallHookHandsEverythingBack(t *testing.T) {
 	if output, err := evenkeel(t, operator.Kubeconfig, undoing...); err != nil {
 		t.Fatal(err, output)
 	}
-	for a, pods := range map[*app]int{resting: 2, routed: 4, sleeper: 1, moved: 4} {
+	for a, pods := range map[*app]int{resting: 2, routed: 4, sleeper: 1, moved: 4, keyless: 3} {
 		a.await(a.plain, a.runs(map[string]int{"app:1": pods}), a.looks(status.CurrentStatus))
 	}
 	routed.await(routed.routes("web=1"), scaledByHPA(routed.Workload, routed.rollout), controller.Wants(0), policyIs(false))
+	must(t, keyless.HasNoHPA())
+	if err := keyless.get("detour", &discoveryv1.EndpointSlice{}); !apierrors.IsNotFound(err) {
+		t.Errorf("the detour is still there (%v)", err)
+	}
+	if warm := routed.AwaitBounds(4, 12); warm.Annotations[hpa.KeyWarmingUp] != "" {
+		t.Error("the HPA is still marked as warming up")
+	}
 	for _, check := range checks {
 		check()
 	}
