@@ -62,6 +62,11 @@ func (c *statusCommand) table(cmd *cobra.Command, sc *workloads, selector labels
 	for _, gap := range sc.Gaps() {
 		remark(cmd, "warning: %s", gap)
 	}
+	if selector == nil && c.group == "" {
+		for _, left := range sc.Omissions() {
+			remark(cmd, "note: %s To let them sleep too, run: %s", left.Text, typed(cmd, left.Fix))
+		}
+	}
 	chosen := func() ([]view.Summary, error) {
 		if c.group != "" {
 			return sc.members(c.group)

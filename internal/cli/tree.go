@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"evenkeel.dev/evenkeel/internal/inspect/view"
 )
@@ -37,9 +38,10 @@ func layoutTree(p *page, d *view.Detail) {
 	if a := d.Autoscaling; a != nil && a.HPA != "" {
 		facts = append(facts, []cell{bold.of("Bounds"), boundsCell(a)})
 		for _, m := range a.Metrics {
-			facts = append(facts, []cell{bold.of("Metric"), plain.of("%s at %s, target %s", m.Name, cmp.Or(m.CurrentText, "no value"), m.TargetText)})
+			facts = append(facts, []cell{bold.of("%s", m.Noun()), plain.of("%s at %s, target %s", m.Name, cmp.Or(m.CurrentText, "no value"), m.TargetText)})
 		}
 	}
+	facts = append(facts, sleepFacts(d)...)
 	if r := d.Release; r != nil && r.Strategy != "" {
 		names := map[view.Strategy]string{view.Canary: "canary", view.BlueGreen: "blue-green"}
 		facts = append(facts, []cell{bold.of("Strategy"), plain.of("%s", names[r.Strategy])})
@@ -49,6 +51,24 @@ func layoutTree(p *page, d *view.Detail) {
 	p.line()
 	p.table("", flatten(revisionNodes(d), "", true))
 	layoutGaps(p, d)
+}
+
+// sleepFacts are the rows for what wakes a workload, or keeps it awake.
+func sleepFacts(d *view.Detail) (rows [][]cell) {
+	z := d.Sleep
+	if z == nil {
+		return nil
+	}
+	if len(z.WakeOnRequest) > 0 {
+		rows = append(rows, []cell{bold.of("Wakes on"), plain.of("a request to Service %s", strings.Join(z.WakeOnRequest, " or "))})
+	}
+	if z.WakesTo > 0 {
+		rows = append(rows, []cell{bold.of("Wakes to"), plain.of("%s", view.Count(z.WakesTo, "pod"))})
+	}
+	if !z.AwakeUntil.IsZero() {
+		rows = append(rows, []cell{bold.of("Kept awake"), plain.of("until %s", view.Clock(z.AwakeUntil, time.Now()))})
+	}
+	return rows
 }
 
 // releaseFacts are the rows for a release's configuration, partition, group and freeze.

@@ -31,6 +31,7 @@ type Source interface {
 	Detail(context.Context, view.ID) (*view.Detail, error)
 	OnChange(func(view.ID)) (stop func())
 	Gaps() []string
+	Omissions() []view.Omission
 	Err() error
 }
 

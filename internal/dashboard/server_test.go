@@ -67,6 +67,8 @@ func (f *fakeSource) OnChange(handler func(view.ID)) func() {
 
 func (f *fakeSource) Gaps() []string { return nil }
 
+func (f *fakeSource) Omissions() []view.Omission { return nil }
+
 func (f *fakeSource) Err() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()

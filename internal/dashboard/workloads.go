@@ -27,6 +27,8 @@ type Status struct {
 	// Trouble says why what is shown may be out of date, and Gaps what could not be read.
 	Trouble string   `json:"trouble,omitempty"`
 	Gaps    []string `json:"gaps,omitempty"`
+	// LeftOut has the workloads that their Namespace's schedules do not put to sleep.
+	LeftOut []view.Omission `json:"leftOut,omitempty"`
 }
 
 // WorkloadList is every workload, by namespace and name.
@@ -54,7 +56,7 @@ type WorkloadUpdate struct {
 func (s *Server) status(r *http.Request) Status {
 	status := Status{
 		Version: s.Version, Context: s.Context, Namespace: s.Cluster.Namespace, ReadOnly: s.guard.whyReadOnly(r),
-		Started: s.history.started, Now: time.Now(), Gaps: s.Source.Gaps(),
+		Started: s.history.started, Now: time.Now(), Gaps: s.Source.Gaps(), LeftOut: s.Source.Omissions(),
 	}
 	if err := s.Source.Err(); err != nil {
 		status.Trouble = err.Error()

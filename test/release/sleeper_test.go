@@ -97,6 +97,9 @@ func (s sleeper) holds(part string) {
 		return waits()
 	})
 	harness.Consistently(s.t, 5*time.Second, waits)
+	output, err := evenkeel(s.t, cluster.Kubeconfig, "explain", "web", "-n", s.Namespace)
+	must(s.t, err)
+	wantOutput(s.t, output, "it has been "+part)
 }
 
 func TestAReleaseOfASleeperWaitsForTraffic(t *testing.T) {

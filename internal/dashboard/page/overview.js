@@ -4,7 +4,7 @@ import { follow, keyOf, kindOf, pathOf } from "./live.js";
 import { badge, bar, emptyState, icon, leadingMetric, loadBar, toneOf } from "./parts.js";
 import { connected, disconnected } from "./shell.js";
 
-/** @import { Release, Summary, WorkloadsUpdate } from "./types.js" */
+/** @import { Metric, Omission, Release, Summary, WorkloadsUpdate } from "./types.js" */
 /** @typedef {{ q: string, namespace: string, show: string }} Filter */
 
 // Rows are drawn a page at a time, which keeps an update cheap in a large cluster.
@@ -40,6 +40,8 @@ export function showOverview(view, query) {
   const workloads = new Map();
   const filter = { q: query.get("q") ?? "", namespace: query.get("namespace") ?? "", show: query.get("show") ?? "" };
   let limit = pageSize;
+  /** @type {Omission[]} */
+  let leftOut = [];
 
   /** @param {Partial<Filter>} change */
   function refilter(change) {
@@ -68,6 +70,9 @@ export function showOverview(view, query) {
       h("h1", { class: "unseen" }, "Workloads"),
       tallies(found, filter, refilter),
       h("section", { class: "card flush" }, toolbar(all, filter, refilter), shown.length ? table(shown.slice(0, limit)) : nothing(all)),
+      leftOut
+        .filter((left) => !filter.namespace || left.namespace === filter.namespace)
+        .map((left) => h("p", { class: "quiet left-out" }, `${left.text} To let them sleep too, run `, h("code", {}, left.fix))),
       shown.length > limit &&
         h(
           "p",
@@ -84,7 +89,9 @@ export function showOverview(view, query) {
     if (first) workloads.clear();
     for (const workload of changed ?? []) workloads.set(keyOf(workload), workload);
     for (const id of removed ?? []) workloads.delete(keyOf(id));
-    if (first || changed || removed) draw();
+    const before = JSON.stringify(leftOut);
+    leftOut = status.leftOut ?? [];
+    if (first || changed || removed || JSON.stringify(leftOut) !== before) draw();
   }
 
   document.title = "Evenkeel";
@@ -104,6 +111,12 @@ function matcher(filter) {
     const text = `${w.namespace}/${w.name} ${kindOf(w)}/${w.name} ${w.state} ${w.headline}`.toLowerCase();
     return (!filter.namespace || w.namespace === filter.namespace) && words.every((word) => text.includes(word));
   };
+}
+
+/** @param {Metric} metric */
+function loadText(metric) {
+  const name = ({ queue: "queue ", sql: "SQL " }[metric.kind ?? ""] ?? "") + metric.name;
+  return metric.currentText ? `${name} ${metric.currentText}, target ${metric.targetText}` : `${name} unknown`;
 }
 
 const rowLinks = () => [...byId("view").querySelectorAll("a")].filter((link) => link.closest("tbody"));
@@ -202,14 +215,7 @@ function row(w) {
       h("span", {}, h("b", {}, w.ready), " ready"),
       h("small", {}, w.autoscaling?.hpa ? `wants ${w.desired} in ${w.autoscaling.min}–${w.autoscaling.max}` : `wants ${w.desired}`),
     ),
-    h(
-      "td",
-      {},
-      metric && [
-        loadBar(metric),
-        h("small", {}, metric.currentText ? `${metric.name} ${metric.currentText}, target ${metric.targetText}` : `${metric.name} unknown`),
-      ],
-    ),
+    h("td", {}, metric && [loadBar(metric), h("small", {}, loadText(metric))]),
     h("td", {}, w.release && release(w.release, w.state)),
   );
 }

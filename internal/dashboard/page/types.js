@@ -10,6 +10,14 @@
  * @property {string} now
  * @property {string} [trouble]
  * @property {string[]} [gaps]
+ * @property {Omission[]} [leftOut]
+ */
+
+/**
+ * @typedef {object} Omission
+ * @property {string} namespace
+ * @property {string} text
+ * @property {string} fix
  */
 
 /**
@@ -90,6 +98,7 @@
 /**
  * @typedef {object} Metric
  * @property {string} name
+ * @property {string} [kind]
  * @property {number} [current]
  * @property {number} target
  * @property {string} [currentText]
@@ -257,6 +266,7 @@
  * @property {string} to
  * @property {number} min
  * @property {number} max
+ * @property {boolean} [unbounded]
  * @property {string[]} [open]
  */
 

@@ -46,7 +46,9 @@ function day(week, now, offset, colour) {
   const x = (time) => Math.min(1, Math.max(0, (time - start) / (end - start)));
   const blocks = week.map((span) => {
     const [from, to] = [Date.parse(span.from), Date.parse(span.to)];
-    const text = span.max === 0 ? "asleep" : `${span.min}–${span.max}`;
+    const awake = span.min === 0 ? "on request" : "awake";
+    const bounds = span.unbounded ? awake : `${span.min}–${span.max}`;
+    const text = span.max === 0 ? "asleep" : bounds;
     const title = `${span.open?.join(", ") ?? "No schedule"}: ${text}, ${weekTime(from)} to ${weekTime(to)}`;
     const style = `left: ${percent(x(from))}; width: ${percent(x(to) - x(from))}`;
     return (

@@ -52,7 +52,12 @@ func build(f *facts) *built {
 	b.gating = newGating(f, b.Release)
 	b.Release = b.gating.amend(b.Release)
 	if b.scaling = newScaling(f, b.Desired, b.Release != nil); b.scaling != nil {
-		b.Autoscaling = &b.scaling.Autoscaling
+		if !b.scaling.unbounded() || b.scaling.hpa != nil {
+			b.Autoscaling = &b.scaling.Autoscaling
+		}
+		if b.scaling.sleep != nil {
+			b.Sleep = &b.scaling.sleep.Sleep
+		}
 		b.expireBy(b.scaling.plan.Wake)
 	}
 	v := b.judge()
@@ -86,6 +91,9 @@ func (b *built) judge() verdict {
 	}
 	if all.headline == "" && b.releasing != nil {
 		all.headline = fmt.Sprintf("revision %d is stable", b.Release.Revision)
+	}
+	if b.Sleep != nil && !b.Sleep.AwakeUntil.IsZero() && !all.problem {
+		all.headline += "; kept awake until " + b.clock(b.Sleep.AwakeUntil)
 	}
 	if r := b.Release; r != nil && r.Freeze != nil && !r.Updating && !all.problem {
 		all.headline += "; the next release will wait for " + b.releasing.awaitedThaw()

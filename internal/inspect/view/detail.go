@@ -190,6 +190,8 @@ type Span struct {
 	To   time.Time `json:"to"`
 	Min  int32     `json:"min"`
 	Max  int32     `json:"max"`
+	// Unbounded is true for a workload that keeps its own size. Min and Max then only say whether they are zero.
+	Unbounded bool `json:"unbounded,omitempty"`
 	// Open names the schedules that apply.
 	Open []string `json:"open,omitempty"`
 }

@@ -14,6 +14,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"evenkeel.dev/evenkeel/internal/annotation"
@@ -79,6 +80,11 @@ func factsIn(t *testing.T, files []txtar.File) *facts {
 			f.release, f.lender = decodeRollout(data), f.self
 			if f.self == nil {
 				f.self = f.release
+			}
+		case "namespace":
+			f.inherits, f.coverage = trimNamespace(decode[metav1.PartialObjectMetadata](t, data)), notIncluded
+			if f.inherits.inherited.IncludesAll() {
+				f.coverage = covered
 			}
 		case "event":
 			e := decode[corev1.Event](t, data)

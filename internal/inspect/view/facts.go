@@ -36,6 +36,9 @@ type facts struct {
 	// namespace has the freeze and the windows of its Namespace, or is nil if those are unknown. peers are World.Peers.
 	namespace *freeze.Rules
 	peers     []*model.Rollout
+	// inherits is its Namespace, or nil if that is unknown.
+	inherits *namespace
+	coverage coverage
 	// These may keep it from being released. told is the controller's last word on that, if it has a Reason.
 	noCRDs, namesake bool
 	borrower         string
@@ -109,7 +112,7 @@ func (w *watches) dependents(changed ID) []ID {
 	return ids
 }
 
-// listed reports whether a workload is autoscaled or released, or asks to be.
+// listed reports whether a workload is autoscaled, released or put to sleep, or asks to be.
 func (w *watches) listed(id ID) bool {
 	switch o := w.object(id); {
 	case o == nil:
@@ -119,8 +122,13 @@ func (w *watches) listed(id ID) bool {
 	case w.scalers.Has(id.ref()) || w.releasedByAnnotation(id):
 		return true
 	default: // Keys that its controller handed down are not its own.
-		return o.Annotated() && w.kind(o.Controller) == nil
+		return o.asksForAnything() && w.kind(o.Controller) == nil || w.coverageOf(id, o) == covered
 	}
+}
+
+// asksForAnything is false for an object whose only keys are include and awakeUntil.
+func (o *object) asksForAnything() bool {
+	return len(o.Own) > len(annotation.Exemptions(o.Own, nil)) || len(o.Template) > len(annotation.Exemptions(o.Template, nil))
 }
 
 // gather returns nil for a workload that does not exist.
@@ -130,6 +138,9 @@ func (w *watches) gather(id ID, now time.Time) *facts {
 		return nil
 	}
 	f.ambiguous, f.hpas = w.needsGroup(id.GroupKind()), w.scalers.List(id.ref())
+	if f.inherits = w.namespaceOf(id.Namespace); f.inherits != nil {
+		f.coverage = w.coverageOf(id, f.self)
+	}
 	f.replicaSets = slices.DeleteFunc(w.revisions.List(id.ref()), func(rs *replicaSet) bool { return rs.Owner != f.self.UID })
 	// Each object is read once, because a second read may give a later version of it.
 	if id.is(kindRollout) {
@@ -170,7 +181,9 @@ func (w *watches) gatherRelease(f *facts) {
 	if f.stateful() {
 		w.gatherOrdinals(f)
 	}
-	f.namespace, f.peers = w.rulesOf(id.Namespace), w.peersOf(f.release)
+	if f.peers = w.peersOf(f.release); f.inherits != nil {
+		f.namespace = &f.inherits.rules
+	}
 	world := f.world()
 	for _, name := range world.ServiceNames() {
 		if service := w.services.Get(kube.Key{Namespace: id.Namespace, Name: name}); service != nil {

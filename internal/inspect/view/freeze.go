@@ -47,33 +47,6 @@ type Freeze struct {
 	Text string `json:"text"`
 }
 
-// followNamespaces keeps the rules of the Namespaces that have any. Many users may not list them, and go by the Rollouts' conditions.
-func (w *watches) followNamespaces() {
-	scope := w.cluster.NamespacesScope()
-	w.namespaces = kube.NewMetadataCache(w.cluster, scope, func(namespace *metav1.PartialObjectMetadata) *freeze.Rules {
-		if annotation.Keys(namespace.Annotations).Freeze() == nil {
-			return nil
-		}
-		return new(namespaceRules(&namespace.ObjectMeta))
-	})
-	w.namespaces.OnChange(func(c kube.Change[freeze.Rules]) {
-		for _, key := range w.rollouts.Keys() {
-			if key.Namespace == c.Key.Name {
-				w.touched(NewID(kindRollout, key.Namespace, key.Name))
-			}
-		}
-	})
-	w.all = append(w.all, followed{watch: w.namespaces, resource: scope.Resource.GroupResource(), optional: true})
-}
-
-// rulesOf returns nil if the Namespaces could not be listed.
-func (w *watches) rulesOf(namespace string) *freeze.Rules {
-	if !w.namespaces.HasSynced() {
-		return nil
-	}
-	return cmp.Or(w.namespaces.Get(kube.Key{Name: namespace}), &freeze.Rules{})
-}
-
 // Frozen reports whether the controller holds a Rollout's release for a freeze or a closed window.
 func Frozen(ro *model.Rollout) bool {
 	return ro.Condition(model.ConditionFrozen).Status == corev1.ConditionTrue

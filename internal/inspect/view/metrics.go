@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"evenkeel.dev/evenkeel/internal/annotation"
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/hpa"
 )
@@ -17,13 +18,15 @@ type reading struct {
 	wants int32
 	// near is true when the metric is close enough to its target for the HPA to leave things be.
 	near bool
+	// queried is false for the metrics that come from pods, whose names a query may share.
+	queried bool
 }
 
 // read takes the size that is asked for, and the number of ready pods that the HPA measures.
 func read(live *scaleplan.HPA, desired, measured int32) (readings []reading) {
 	for _, spec := range live.Spec.Metrics {
 		name, target := scaleplan.DescribeMetric(spec)
-		r := reading{Metric: Metric{Name: name}}
+		r := reading{Metric: Metric{Name: name}, queried: spec.External != nil || spec.Object != nil}
 		goal := autoscalingv2.MetricValueStatus{AverageUtilization: target.AverageUtilization, AverageValue: target.AverageValue, Value: target.Value}
 		r.Target, r.TargetAmount = express(spec, target, goal)
 		r.TargetText = r.TargetAmount + perPod(target)
@@ -43,6 +46,18 @@ func read(live *scaleplan.HPA, desired, measured int32) (readings []reading) {
 		readings = append(readings, r)
 	}
 	return readings
+}
+
+// nameSource says where the value comes from, if the metric is one of the queries in settings, which may be nil.
+func (r *reading) nameSource(settings *annotation.Autoscaling) {
+	if settings == nil || !r.queried {
+		return
+	}
+	for _, query := range settings.Queries {
+		if query.Name == r.Name {
+			r.Kind, r.Source = query.Kind, query.Source
+		}
+	}
 }
 
 func measuring(live *scaleplan.HPA) bool {

@@ -87,7 +87,8 @@ func newReleasing(f *facts) *releasing {
 	if r.Waiting, r.Since = r.awaits(); !r.Current {
 		r.Phase, r.Message = string(v1alpha1.RolloutPhaseProgressing), "waiting for "+r.Waiting
 	}
-	r.Momentary = r.Current && s.Phase == v1alpha1.RolloutPhaseProgressing && !r.heldByRouterPlugin() && !r.awaitsGroup() && !r.configUnavailable() &&
+	r.Momentary = r.Current && s.Phase == v1alpha1.RolloutPhaseProgressing && !r.heldByRouterPlugin() && !r.awaitsGroup() && !r.configUnavailable() && !r.awaitsData() &&
+
 		r.evictionBlocked().Type == "" && slices.Contains([]progress.WaitKind{progress.ForController, progress.ForRouterPlugin, progress.Nothing}, r.plan.Wait.For)
 	r.Standstill = r.standstill()
 	r.Actions, r.Images = r.actions(), imagesOf(cmp.Or(f.lender, f.self).containers)
@@ -96,6 +97,9 @@ func newReleasing(f *facts) *releasing {
 	}
 	return r
 }
+
+// awaitsData is true while a gate of a workload that may sleep has nothing to go by.
+func (r *releasing) awaitsData() bool { return r.ro.Condition(model.ConditionAwaitingData).Type != "" }
 
 func (r *releasing) invalid() v1alpha1.Condition {
 	return r.ro.Condition(v1alpha1.ConditionInvalidSpec)
@@ -184,6 +188,8 @@ func (r *releasing) awaits() (string, time.Time) {
 		return "someone to lift the manual pause", r.ro.Condition(v1alpha1.ConditionPaused).LastTransitionTime.Time
 	case r.held():
 		return r.awaitedThaw(), r.ro.Condition(model.ConditionFrozen).LastTransitionTime.Time
+	case r.awaitsData():
+		return r.ro.Condition(model.ConditionAwaitingData).Message, r.ro.Condition(model.ConditionAwaitingData).LastUpdateTime.Time
 	case pause != nil && model.Inconclusive(*pause):
 		return "someone to judge an inconclusive result", pause.StartTime.Time
 	case pause != nil && r.pauseEnds().IsZero():

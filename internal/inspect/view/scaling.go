@@ -14,6 +14,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/annotation"
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/autoscale/schedule"
+	"evenkeel.dev/evenkeel/internal/hpa"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
@@ -22,10 +23,12 @@ type scaling struct {
 	Autoscaling
 	*facts
 	desired int32
-	// hpa is nil until there is one. plan.Settings is nil unless annotations are in force.
+	// hpa is nil until there is one. plan.Settings is nil unless annotations give it bounds.
 	hpa      *scaleplan.HPA
 	plan     scaleplan.Plan
 	readings []reading
+	// sleep is nil for a workload that never sleeps.
+	sleep *sleeping
 }
 
 func newScaling(f *facts, desired int32, released bool) *scaling {
@@ -37,7 +40,7 @@ func newScaling(f *facts, desired int32, released bool) *scaling {
 			scaled.Keys = nil
 		}
 	}
-	if f.hpasUnknown || f.scaledAs != "" && len(f.hpas) == 0 || len(scaled.Keys)+len(f.hpas) == 0 {
+	if f.hpasUnknown || f.scaledAs != "" && len(f.hpas) == 0 || len(scaled.Keys)+len(f.hpas) == 0 && f.coverage != covered {
 		return nil
 	}
 	s := &scaling{facts: f, desired: desired}
@@ -46,9 +49,15 @@ func newScaling(f *facts, desired int32, released bool) *scaling {
 		s.HPA, s.Managed = s.hpa.Name, scaleplan.Managed(s.hpa)
 	}
 	s.consult(scaled)
+	if s.sleep = newSleeping(f, scaled, s.plan, s.hpa, desired); s.unbounded() {
+		s.dropBounds()
+	}
 	switch settings := s.plan.Settings; {
 	case s.hpa != nil:
-		s.Min, s.Max = ptr.Deref(s.hpa.Spec.MinReplicas, 1), s.hpa.Spec.MaxReplicas
+		s.Min, s.Max = ptr.Deref(s.hpa.Spec.MinReplicas, 1), hpa.Digest(s.hpa).Max
+		if scaleplan.WarmingUp(s.hpa) {
+			s.WarmUpLimit = s.hpa.Spec.MaxReplicas
+		}
 		if s.Managed && settings != nil && !s.paused() && !scaleplan.InFallback(s.hpa) && (settings.HasMetric() || s.plan.Bounds.Min == 0) {
 			s.Min, s.Max = s.plan.Bounds.Min, s.plan.Bounds.Max // An HPA cannot hold a zero.
 		}
@@ -58,10 +67,30 @@ func newScaling(f *facts, desired int32, released bool) *scaling {
 	case settings != nil:
 		s.Min, s.Max = s.plan.Bounds.Min, s.plan.Bounds.Max
 	}
-	for _, r := range s.readings {
-		s.Metrics = append(s.Metrics, r.Metric)
+	for i := range s.readings {
+		s.readings[i].nameSource(s.plan.Settings)
+		s.Metrics = append(s.Metrics, s.readings[i].Metric)
 	}
 	return s
+}
+
+// unbounded is true for a workload that Evenkeel only puts to sleep and wakes.
+func (s *scaling) unbounded() bool { return s.sleep != nil && s.sleep.settings.KeepsSize }
+
+// dropBounds leaves out the HPA that only records a sleep, and its nominal bounds. One that a user wrote takes its place.
+func (s *scaling) dropBounds() {
+	s.plan, s.hpa, s.Autoscaling = scaleplan.Plan{Standing: s.plan.Standing, Wake: s.plan.Wake}, nil, Autoscaling{}
+	if at := slices.IndexFunc(s.hpas, func(h *scaleplan.HPA) bool { return !scaleplan.Managed(h) }); at >= 0 {
+		s.hpa, s.HPA = s.hpas[at], s.hpas[at].Name
+	}
+}
+
+// settings returns those in force, or nil.
+func (s *scaling) settings() *annotation.Autoscaling {
+	if s.sleep != nil {
+		return s.sleep.settings
+	}
+	return s.plan.Settings
 }
 
 // autoscaled returns the workload whose keys size this one. For a Rollout with none of its own, that may be its Deployment.
@@ -91,11 +120,14 @@ func (w *watches) scaledAs(id ID, deployment *object) string {
 }
 
 // consult runs the planner. What only the controller may read, which is the
-// namespace's schedules and the profiles, comes from the record on the HPA.
+// namespace's schedules and the profiles, comes from the record on the HPA, if there is one.
 func (s *scaling) consult(scaled scaleplan.Workload) {
 	world := scaleplan.World{
 		Now: s.now, Workload: scaled, HPAs: s.hpas, Replicas: &s.desired,
 		NamespaceUnknown: true, Sources: annotation.Sources{Unknown: true}, API: scaleplan.ViaExternal,
+	}
+	if !s.Managed && s.inherits != nil && (len(scaled.Keys) > 0 || s.coverage == covered) {
+		world.Namespace, world.NamespaceUnknown = s.inherits.inherited, false
 	}
 	if name := scaled.Keys.Profile(); name != "" {
 		if !s.Managed || scaleplan.Recorded(s.hpa) == nil {
@@ -124,9 +156,11 @@ func (s *scaling) measured() (ready int32) {
 	return ready
 }
 
-func (s *scaling) paused() bool { return s.plan.Settings != nil && s.plan.Settings.Pause.Holds(s.now) }
+func (s *scaling) paused() bool { return s.settings() != nil && s.settings().Pause.Holds(s.now) }
 
-func (s *scaling) asleep() bool { return s.desired == 0 && scaleplan.Asleep(s.hpa) }
+func (s *scaling) asleep() bool {
+	return s.desired == 0 && slices.ContainsFunc(s.hpas, scaleplan.Asleep)
+}
 
 // busiest returns the metric that calls for the most pods, or nil if none is known.
 func (s *scaling) busiest() (most *reading) {
@@ -168,7 +202,7 @@ func (s *scaling) judge() verdict {
 	var warning string
 	for _, notice := range s.plan.Standing {
 		switch {
-		case notice.Reason == scaleplan.ReasonCannotScale, notice.Warning && s.plan.Settings == nil && notice.Reason != scaleplan.ReasonSuspect:
+		case notice.Reason == scaleplan.ReasonCannotScale, notice.Warning && s.settings() == nil && notice.Reason != scaleplan.ReasonSuspect:
 			return verdict{state: Degraded, headline: notice.Message}
 		case notice.Warning:
 			warning = cmp.Or(warning, notice.Message)
@@ -186,20 +220,24 @@ func (s *scaling) judgeLoad() verdict {
 	switch most := s.busiest(); {
 	case s.failure() != "":
 		return verdict{state: Degraded, headline: s.failure()}
+	case s.asleep() && s.sleep != nil:
+		v.state, v.headline = Asleep, s.sleep.headline()
+	case s.asleep(): // Its keys no longer allow sleep, or could not be read.
+		v.state, v.headline = Asleep, "asleep"
+	case s.unbounded() && s.desired == 0:
+		v.state, v.headline = Asleep, "scaled to zero by hand, so nothing wakes it"
+	case s.unbounded() && s.hpa == nil:
+		v.headline = s.sleep.awakeHeadline()
 	case s.hpa == nil:
 		v.problem, v.headline = s.now.Sub(s.self.created) > patience, "no HPA yet"
-	case s.asleep() && s.Max == 0:
-		v.state, v.headline = Asleep, "asleep by "+scheduleNames(s.plan.Bounds.Open)
-	case s.asleep() && len(s.readings) == 0:
-		v.state, v.headline = Asleep, "asleep until a schedule begins"
-	case s.asleep():
-		v.state, v.headline = Asleep, "asleep until there is load"
 	case s.desired == 0:
 		v.state, v.headline = Asleep, "scaled to zero by hand, so autoscaling is off"
 	case s.paused():
 		v.headline = "autoscaling is paused"
 	case scaleplan.InFallback(s.hpa):
 		v.problem, v.headline = true, "at fallbackReplicas or more while a metric is unknown"
+	case s.WarmUpLimit > 0:
+		v.headline = fmt.Sprintf("at most %d while new pods warm up", s.WarmUpLimit)
 	case s.capped():
 		v.problem, v.headline = true, fmt.Sprintf("at its maximum; %s calls for %d", most.Name, most.wants)
 	case len(s.plan.Bounds.Open) > 0 && (most == nil || most.wants < s.Min):
@@ -225,45 +263,56 @@ func scheduleNames(names []string) string {
 }
 
 func (s *scaling) schedules() (all []Schedule) {
-	if s.plan.Settings == nil {
+	if s.settings() == nil {
 		return nil
 	}
-	for _, one := range s.plan.Settings.Schedules {
+	for _, one := range s.settings().Schedules {
 		all = append(all, Schedule{Name: one.Name, Min: one.Min, Max: one.Max, Open: one.Window.Open(s.now), Next: one.Window.Next(s.now)})
 	}
 	return all
 }
 
 func (s *scaling) week() (spans []Span) {
-	settings := s.plan.Settings
+	settings := s.settings()
 	if settings == nil || len(settings.Schedules) == 0 {
 		return nil
 	}
-	start := s.now.Truncate(time.Hour).Add(-day)
+	hour := s.now.Truncate(time.Hour)
+	start, past := hour.Add(-day), *settings
+	past.AwakeUntil = time.Time{} // Nothing records when it was set.
 	for from, end := start, start.Add(8*day+time.Hour); from.Before(end); {
-		bounds := schedule.At(from, settings.Min, settings.Max, settings.Schedules)
+		bounds, to := settings.BoundsAt(from), end
+		if settings.KeptAwake(hour) && from.Before(hour) {
+			bounds, to = past.BoundsAt(from), hour
+		}
 		if !settings.HasMetric() {
-			bounds.Max = bounds.Min
+			bounds.Max = fixedSize(settings, bounds)
 		}
-		to := bounds.Next
-		if to.IsZero() || to.After(end) {
-			to = end
+		if !bounds.Next.IsZero() && bounds.Next.Before(to) {
+			to = bounds.Next
 		}
-		spans, from = append(spans, Span{From: from, To: to, Min: bounds.Min, Max: bounds.Max, Open: bounds.Open}), to
+		spans, from = append(spans, Span{From: from, To: to, Min: bounds.Min, Max: bounds.Max, Unbounded: settings.KeepsSize, Open: bounds.Open}), to
 	}
 	return spans
 }
 
-// nextBounds returns when the schedules next change the bounds, and to what. It is the zero time if they do not.
-func (s *scaling) nextBounds() (time.Time, schedule.Bounds) {
+// fixedSize is what a workload with no metric runs while it is awake.
+func fixedSize(settings *annotation.Autoscaling, bounds schedule.Bounds) int32 {
+	if settings.WakesOnRequest() && bounds.Max > 0 {
+		return max(bounds.Min, 1)
+	}
+	return bounds.Min
+}
+
+// nextBounds returns the first bounds after these that are wanted, and when they begin. That is the zero time if there are none.
+func nextBounds(settings *annotation.Autoscaling, bounds schedule.Bounds, wanted func(schedule.Bounds) bool) (time.Time, schedule.Bounds) {
 	const maxEdges = 200
-	settings, bounds := s.plan.Settings, s.plan.Bounds
 	for range maxEdges {
 		at := bounds.Next
 		if at.IsZero() {
 			break
 		}
-		if bounds = schedule.At(at, settings.Min, settings.Max, settings.Schedules); bounds.Min != s.plan.Bounds.Min || bounds.Max != s.plan.Bounds.Max {
+		if bounds = settings.BoundsAt(at); wanted(bounds) {
 			return at, bounds
 		}
 	}

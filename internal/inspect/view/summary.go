@@ -10,6 +10,7 @@ import (
 	"time"
 
 	releaseplan "evenkeel.dev/evenkeel/internal/release/plan"
+	"evenkeel.dev/evenkeel/internal/source"
 )
 
 // State sums up a workload in one word.
@@ -46,6 +47,8 @@ type Summary struct {
 	// Autoscaling and Release are nil where that job is not done.
 	Autoscaling *Autoscaling `json:"autoscaling,omitempty"`
 	Release     *Release     `json:"release,omitempty"`
+	// Sleep is nil for a workload that Evenkeel never scales to zero.
+	Sleep *Sleep `json:"sleep,omitempty"`
 	// Shares has an entry for each revision that has pods or should have, newest first.
 	Shares []Share `json:"shares,omitempty"`
 }
@@ -63,11 +66,16 @@ type Autoscaling struct {
 	Min     int32    `json:"min"`
 	Max     int32    `json:"max"`
 	Metrics []Metric `json:"metrics,omitempty"`
+	// WarmUpLimit is set while the HPA may go no higher, because new pods are warming up.
+	WarmUpLimit int32 `json:"warmUpLimit,omitempty"`
 }
 
 // Metric is a measure of load against its target.
 type Metric struct {
 	Name string `json:"name"`
+	// Kind is prometheus, queue or sql for a metric that Evenkeel reads from a source, and Source is that one's name.
+	Kind   source.Family `json:"kind,omitempty"`
+	Source string        `json:"source,omitempty"`
 	// Current is nil while the value is unknown.
 	Current *float64 `json:"current,omitempty"`
 	Target  float64  `json:"target"`
@@ -77,6 +85,17 @@ type Metric struct {
 	// CurrentAmount and TargetAmount are the same without "a pod", for a narrow column.
 	CurrentAmount string `json:"-"`
 	TargetAmount  string `json:"-"`
+}
+
+// Noun is "Metric", "Queue metric" or "SQL metric".
+func (m Metric) Noun() string {
+	switch m.Kind {
+	case source.Queue:
+		return "Queue metric"
+	case source.SQL:
+		return "SQL metric"
+	}
+	return "Metric"
 }
 
 // Strategy is a way to release.

@@ -20,6 +20,9 @@ import (
 func (sc *scaling) tellLimit(s *story) {
 	most := sc.busiest()
 	switch {
+	case sc.WarmUpLimit > 0:
+		s.say("New pods are warming up, and the CPU that they use to start adds no pods. So for now it may have at most %d, "+
+			"which is what the rest of the load calls for. Its usual maximum is %d", sc.WarmUpLimit, sc.Max)
 	case sc.capped():
 		s.warn("It cannot grow, because it is at its maximum of %d%s", sc.Max, sc.origin(upper))
 		if own := sc.self.Own.Autoscaling(); sc.Managed && sc.setters(upper) == nil && len(own) > 1 {
@@ -27,6 +30,8 @@ func (sc *scaling) tellLimit(s *story) {
 		}
 	case scaleplan.InFallback(sc.hpa):
 		s.warn("A metric has been unknown for a minute or more, so fallbackReplicas keeps it at %d or above until that has a value again", sc.Min)
+	case len(sc.readings) == 0 && sc.Min == 0 && sc.Max > 0:
+		s.say("It has no metric, so it runs 1 pod while it is awake")
 	case len(sc.readings) == 0:
 		s.say("It has no metric, so it runs at its minimum of %d%s", sc.Min, sc.origin(lower))
 	case most != nil && most.wants < max(sc.Min, 1) && sc.desired <= sc.Min:
@@ -129,7 +134,8 @@ func (sc *scaling) tellNext(s *story) {
 	if sc.plan.Settings == nil {
 		return
 	}
-	at, then := sc.nextBounds()
+	now := sc.plan.Bounds
+	at, then := nextBounds(sc.plan.Settings, now, func(b schedule.Bounds) bool { return b.Min != now.Min || b.Max != now.Max })
 	if at.IsZero() {
 		return
 	}
@@ -137,6 +143,9 @@ func (sc *scaling) tellNext(s *story) {
 		return slices.DeleteFunc(slices.Clone(all), func(name string) bool { return slices.Contains(some, name) })
 	}
 	var changes []string
+	if at.Equal(sc.plan.Settings.AwakeUntil) {
+		changes = append(changes, "it is no longer kept awake")
+	}
 	if closing := without(sc.plan.Bounds.Open, then.Open); len(closing) > 0 {
 		changes = append(changes, scheduleNames(closing)+verb(int32(len(closing)), " ends", " end"))
 	}
@@ -145,10 +154,12 @@ func (sc *scaling) tellNext(s *story) {
 	}
 	outcome := "it may then have " + span(then.Min, then.Max)
 	switch hasMetric := sc.plan.Settings.HasMetric(); {
-	case then.Max == 0 || (then.Min == 0 && !hasMetric):
+	case then.Max == 0 || fixedSize(sc.plan.Settings, then) == 0 && !hasMetric:
 		outcome = "it then sleeps"
 	case sc.asleep() && then.Min > 0:
 		outcome = "it then wakes with " + pods(then.Min)
+	case !hasMetric && then.Min == 0:
+		outcome = "it then sleeps when idle"
 	case !hasMetric:
 		outcome = "it then has " + pods(then.Min)
 	}

@@ -181,6 +181,9 @@ func (b *built) tellRuns(s *story) {
 // progress completes "Analysis of error-rate".
 func (m RunMetric) progress() string {
 	taken := m.Successful + m.Failed + m.Inconclusive
+	if last := len(m.Measurements) - 1; taken+m.Errors == 0 && last >= 0 && m.Measurements[last].Phase == string(v1alpha1.AnalysisPhasePending) {
+		return "has no result yet. The last attempt: " + m.Measurements[last].Message
+	}
 	if taken+m.Errors == 0 {
 		return "has no result yet"
 	}
@@ -235,7 +238,7 @@ func (m Measurement) Short() string {
 func (b *built) tellWait(s *story, stable Revision) {
 	r := b.releasing
 	waiting := r.Waiting
-	if ends := r.pauseEnds(); !ends.IsZero() && r.Current && !r.ro.Spec.Paused && !r.pausedByKubectl() && !r.held() {
+	if ends := r.pauseEnds(); !ends.IsZero() && r.Current && !r.ro.Spec.Paused && !r.pausedByKubectl() && !r.held() && !r.awaitsData() {
 		waiting = "its pause to end at " + b.moment(ends)
 	}
 	if r.heldByRouterPlugin() {
@@ -300,6 +303,8 @@ func (b *built) tellDeadline(s *story) {
 		outcome = "is aborted"
 	}
 	switch {
+	case r.awaitsData():
+		s.say("The workload may sleep, so that is no fault. The release goes on by itself, and its progress deadline does not run")
 	case r.stalled():
 		s.warn("That is longer than its progress deadline of %s, so it counts as stalled. It goes on by itself if the wait ends", Brief(r.ro.ProgressDeadline()))
 	case r.Updating && r.Phase == string(v1alpha1.RolloutPhaseProgressing) && r.plan.Wait.For == progress.ForPods:
@@ -335,6 +340,8 @@ func (b *built) offerCommands(s *story, stable Revision) {
 		s.offer(promote, onward)
 	case r.Step > 0 && (r.step().Analysis != nil || r.step().Experiment != nil || r.step().Plugin != nil):
 		s.offer(promote, "skip this check and "+onward)
+	case r.awaitsData():
+		s.offer(b.command("evenkeel promote", "--full"), "finish the release, unverified")
 	}
 	if !r.Updating {
 		return

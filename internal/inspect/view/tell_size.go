@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,6 +39,7 @@ func (b *built) tellSize(s *story) {
 			s.say("If profile %s has autoscaling keys, the %s's Events say why they have no effect", b.self.Profile, b.id.Kind)
 		}
 	}
+	b.tellLeftOut(s)
 	if b.inPlace() {
 		if held := b.release.rollout.Condition(model.ConditionSizeHeld); held.Message != "" {
 			s.say("%s", held.Message)
@@ -78,7 +78,7 @@ func (b *built) tellFailures(s *story) {
 func (sc *scaling) tell(s *story) {
 	sc.tellFaults(s)
 	switch {
-	case sc.hpa == nil:
+	case sc.hpa == nil && !sc.unbounded():
 		return
 	case sc.asleep():
 		sc.tellSleep(s)
@@ -87,19 +87,16 @@ func (sc *scaling) tell(s *story) {
 		s.say("Someone scaled it to zero, and autoscaling leaves such a zero alone")
 		s.offer(sc.command("kubectl scale", fmt.Sprintf("--replicas=%d", max(sc.Min, 1))), "start it again")
 		return
+	case sc.hpa == nil:
+		s.say("While it is awake, it keeps the replica count that it was given")
 	case !sc.Managed:
 		s.say("HPA %s sizes it. Evenkeel does not keep that HPA", sc.HPA)
 	}
 	sc.tellMetrics(s)
-	if sc.paused() {
-		sc.tellPause(s)
-		return
+	if sc.hpa != nil && !sc.paused() {
+		sc.tellLimit(s)
 	}
-	sc.tellLimit(s)
-	sc.tellNext(s)
-	if settings := sc.plan.Settings; settings != nil && settings.HasMetric() && sc.Min == 0 {
-		s.say("It goes to sleep once it has been idle at 1 pod for %s", Brief(settings.IdleAfter))
-	}
+	sc.tellSleep(s)
 }
 
 func (sc *scaling) tellFaults(s *story) {
@@ -114,10 +111,12 @@ func (sc *scaling) tellFaults(s *story) {
 		s.warn("%s", failure)
 	}
 	switch {
-	case invalid && sc.plan.Settings != nil:
+	case invalid && sc.settings() != nil:
 		s.say("Until that is corrected, the last good settings stay in force")
 	case invalid && sc.hpa == nil:
 		s.say("Until that is corrected, nothing autoscales it")
+	case sc.unbounded():
+		return
 	case sc.hpa == nil && (!told || sc.plan.Settings != nil):
 		s.warn("Its annotations ask for autoscaling, but it has no HPA yet")
 		s.offer("evenkeel preflight", "check that Evenkeel is running and allowed to make one")
@@ -149,15 +148,15 @@ func (sc *scaling) tellMetrics(s *story) {
 	for _, r := range sc.readings {
 		switch {
 		case r.Current == nil && most != nil:
-			s.warn("Metric %s has no value (its target is %s). Until it has one, the workload can grow but not shrink", r.Name, r.TargetText)
+			s.warn("%s %s has no value (its target is %s). Until it has one, the workload can grow but not shrink", r.Noun(), r.Name, r.TargetText)
 			continue
 		case r.Current == nil:
-			s.say("Metric %s has no value (its target is %s), so it does not move the size", r.Name, r.TargetText)
+			s.say("%s %s has no value (its target is %s), so it does not move the size", r.Noun(), r.Name, r.TargetText)
 			continue
 		case r.near:
-			s.say("Metric %s is at %s against a target of %s, which is close enough to stay at %s", r.Name, r.CurrentText, r.TargetText, pods(r.wants))
+			s.say("%s %s is at %s against a target of %s, which is close enough to stay at %s", r.Noun(), r.Name, r.CurrentText, r.TargetText, pods(r.wants))
 		default:
-			s.say("Metric %s is at %s against a target of %s, which calls for %s", r.Name, r.CurrentText, r.TargetText, pods(r.wants))
+			s.say("%s %s is at %s against a target of %s, which calls for %s", r.Noun(), r.Name, r.CurrentText, r.TargetText, pods(r.wants))
 		}
 		known++
 	}
@@ -167,7 +166,7 @@ func (sc *scaling) tellMetrics(s *story) {
 }
 
 func (sc *scaling) tellPause(s *story) {
-	if until := sc.plan.Settings.Pause.Until; until.IsZero() {
+	if until := sc.settings().Pause.Until; until.IsZero() {
 		s.say("Autoscaling is paused with no end, so the size stays as it is")
 	} else {
 		s.say("Autoscaling is paused until %s, so the size stays as it is", sc.moment(until))
@@ -179,29 +178,24 @@ func (sc *scaling) tellPause(s *story) {
 	}
 }
 
+// tellSleep says what puts the workload to sleep, or what wakes it.
 func (sc *scaling) tellSleep(s *story) {
-	text, settings := "Evenkeel put it to sleep", cmp.Or(sc.plan.Settings, &annotation.Autoscaling{})
-	if since := scaleplan.AsleepSince(sc.hpa); !since.IsZero() {
-		text += " at " + sc.moment(since)
-	}
 	switch {
-	case sc.Max == 0:
-		s.say("%s, and %s keeps it there", text, scheduleNames(sc.setters(upper)))
-	case !settings.HasMetric():
-		s.say("%s, and no schedule asks for pods now", text)
-	default:
-		s.say("%s", text)
-		var triggers []string
-		for _, query := range settings.Queries {
-			triggers = append(triggers, fmt.Sprintf("%s rises above %s", query.Name, decimal(query.WakeAbove)))
-		}
-		if len(triggers) > 0 && !sc.paused() {
-			s.say("It wakes when metric %s, or has no value for a minute", strings.Join(triggers, " or "))
-		}
+	case sc.asleep() && sc.sleep == nil:
+		s.say("Evenkeel put it to sleep")
+	case sc.asleep():
+		sc.sleep.tellAsleep(s)
 	}
 	if sc.paused() {
 		sc.tellPause(s)
 		return
 	}
-	sc.tellNext(s)
+	if sc.sleep != nil && !sc.asleep() {
+		sc.sleep.tellAwake(s)
+	}
+	if sc.unbounded() {
+		sc.sleep.tellWindows(s)
+	} else {
+		sc.tellNext(s)
+	}
 }

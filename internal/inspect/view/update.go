@@ -55,7 +55,7 @@ func (s *Source) Update(id ID) (*Update, Summary) {
 // doubt is for a workload whose annotations have brought about neither a Rollout nor an HPA. A misspelt profile or key looks like that.
 func (b *built) doubt() string {
 	switch s := b.scaling; {
-	case s == nil || s.Managed:
+	case s == nil || s.Managed || s.unbounded():
 	case b.self.Profile != "" && s.hpa == nil:
 		return fmt.Sprintf("its profile %s has given it neither a Rollout nor an HPA; see why with evenkeel explain", b.self.Profile)
 	case b.self.Profile == "" && s.plan.Settings == nil:

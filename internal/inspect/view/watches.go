@@ -18,7 +18,6 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
-	"evenkeel.dev/evenkeel/internal/freeze"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
@@ -52,7 +51,7 @@ type watches struct {
 	replicaSets           *kube.Cache[replicaSet]
 	hpas                  *kube.Cache[scaleplan.HPA]
 	services              *kube.Cache[model.Service]
-	namespaces            *kube.Cache[freeze.Rules]
+	namespaces            *kube.Cache[namespace]
 	byReference, cohorts  *kube.Index[object]
 	revisions             *kube.Index[replicaSet]
 	scalers               *kube.Index[scaleplan.HPA]

@@ -44,6 +44,7 @@ const (
 	// ConditionConfigUnavailable is present while a ConfigMap or a Secret cannot be read, or a copy that is in use is lost.
 	ConditionConfigUnavailable v1alpha1.ConditionType = "ConfigUnavailable"
 	// ConditionAwaitingData is present while a gate of a workload that may sleep has nothing to go by. No progress deadline runs then.
+	// Its message completes "waiting for".
 	ConditionAwaitingData v1alpha1.ConditionType = "AwaitingData"
 	// ConditionAborted is present while the release is aborted. Its reason is one of the two below, and its message is the cause alone.
 	ConditionAborted v1alpha1.ConditionType = "Aborted"

@@ -20,7 +20,7 @@ func (c *counted) dataCondition(w *conditionWriter) {
 		w.all = w.all.Without(model.ConditionAwaitingData)
 		return
 	}
-	reason, message := model.ReasonNoTraffic, "waiting for "+wait.String()
+	reason, message := model.ReasonNoTraffic, wait.String()
 	if wait.For == progress.ForMeasurement {
 		reason = model.ReasonNotMeasured
 	}
@@ -29,6 +29,6 @@ func (c *counted) dataCondition(w *conditionWriter) {
 	}
 	w.all = w.all.Rewritten(w.now, model.ConditionAwaitingData, corev1.ConditionTrue, reason, message)
 	if reason == model.ReasonNoTraffic {
-		w.events = append(w.events, event.Normalf(ReasonAwaitingTraffic, "The release is %s. It goes on by itself, and has no deadline", message))
+		w.events = append(w.events, event.Normalf(ReasonAwaitingTraffic, "The release is waiting for %s. It goes on by itself, and has no deadline", message))
 	}
 }

@@ -38,9 +38,9 @@ func (c *counted) phase(conditions model.Conditions) (v1alpha1.RolloutPhase, str
 	case c.Release.Frozen():
 		return v1alpha1.RolloutPhasePaused, conditions.Get(model.ConditionFrozen).Message
 	case c.awaitsData() && len(s.PauseConditions) > 0:
-		return v1alpha1.RolloutPhasePaused, conditions.Get(model.ConditionAwaitingData).Message
+		return v1alpha1.RolloutPhasePaused, "waiting for " + c.wait().String()
 	case c.awaitsData():
-		return v1alpha1.RolloutPhaseProgressing, conditions.Get(model.ConditionAwaitingData).Message
+		return v1alpha1.RolloutPhaseProgressing, "waiting for " + c.wait().String()
 	case len(s.PauseConditions) > 0:
 		return v1alpha1.RolloutPhasePaused, string(model.MainPause(s.PauseConditions).Reason)
 	case c.Release.AwaitsGroup():

@@ -1,0 +1,40 @@
+package view
+
+import (
+	"time"
+
+	"evenkeel.dev/evenkeel/internal/annotation"
+)
+
+// This file answers what keep-awake asks before it writes.
+
+// SeesSleep reports whether all that could put a namespace's workloads to sleep has been read.
+func (s *Source) SeesSleep(namespace string) bool {
+	return s.namespaceOf(namespace) != nil && !s.lacks("horizontalpodautoscalers")
+}
+
+// NamespaceKeptAwake reports whether a Namespace is known to have an awakeUntil that is in force.
+func (s *Source) NamespaceKeptAwake(name string) bool {
+	n := s.namespaceOf(name)
+	return n != nil && inForce(n.inherited)
+}
+
+// KeptAwakeItself reports whether a workload has an awakeUntil of its own that is in force.
+func (s *Source) KeptAwakeItself(id ID) bool {
+	o := s.object(id)
+	return o != nil && inForce(annotation.Exemptions(o.Own, o.Template))
+}
+
+// KeptAwakeByTemplate reports whether a workload's pod template has an awakeUntil that is in force.
+func (s *Source) KeptAwakeByTemplate(id ID) bool {
+	o := s.object(id)
+	return o != nil && inForce(o.Template)
+}
+
+// OptsOut reports whether a workload takes none of its Namespace's keys.
+func (s *Source) OptsOut(id ID) bool {
+	o := s.object(id)
+	return o != nil && annotation.Exemptions(o.Own, o.Template).OptsOut()
+}
+
+func inForce(keys annotation.Keys) bool { return time.Now().Before(annotation.AwakeUntil(keys)) }
