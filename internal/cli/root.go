@@ -103,6 +103,7 @@ func NewRoot(program string) *cobra.Command {
 		newSet(connection),
 		newTerminate(connection),
 		newCreate(connection),
+		newKeepAwake(connection),
 		newWait(connection),
 		newPreflight(connection),
 		newHandBack(connection),

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"evenkeel.dev/evenkeel/internal/annotation"
 )
 
 const (
@@ -82,8 +84,9 @@ func giveUp(owned fieldSet) bool {
 }
 
 // isRecord reports whether an annotation is one in which Evenkeel keeps its state, under its own name or Argo's.
+// keep-awake writes a key that a manifest may set too.
 func isRecord(key string) bool {
-	return strings.Contains(key, "evenkeel.dev/") || strings.Contains(key, "argoproj.io/")
+	return strings.Contains(key, "evenkeel.dev/") && key != annotation.KeyAwakeUntil || strings.Contains(key, "argoproj.io/")
 }
 
 // ScaleInTheWay reports whether a write to the scale subresource owns the replica count, and is to give it up:
