@@ -2,6 +2,11 @@ package nodes
 
 import (
 	"cmp"
+	"crypto/ed25519"
+	cryptorand "crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -9,6 +14,7 @@ import (
 	"net/http"
 	"net/netip"
 	"strconv"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,6 +38,20 @@ func checkIsolated(pods netip.Prefix) error {
 	return l.Close()
 }
 
+// tlsPortName is the name of the port on which a pod answers HTTPS.
+const tlsPortName = "https"
+
+// podTLS has one self-signed certificate for all pods.
+var podTLS = sync.OnceValues(func() (*tls.Config, error) {
+	public, private, err := ed25519.GenerateKey(nil)
+	if err != nil {
+		return nil, err
+	}
+	template := &x509.Certificate{Subject: pkix.Name{CommonName: "sandbox pod"}, NotBefore: time.Now(), NotAfter: time.Now().AddDate(1, 0, 0)}
+	certificate, err := x509.CreateCertificate(cryptorand.Reader, template, template, public, private)
+	return &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}}}, err
+})
+
 // podServer answers HTTP on each TCP port that one pod declares.
 type podServer struct {
 	server    *http.Server
@@ -42,14 +62,14 @@ func (s *podServer) start(pod *corev1.Pod, ip string, errorRate float64) error {
 	if s.server != nil {
 		return nil
 	}
-	server := &http.Server{Handler: podHandler(pod, errorRate), ReadHeaderTimeout: 5 * time.Second}
+	server := &http.Server{Handler: podHandler(pod, errorRate), ReadHeaderTimeout: time.Minute}
 	s.server = server
 	for _, c := range pod.Spec.Containers {
 		for _, port := range c.Ports {
 			if port.Protocol != corev1.ProtocolTCP {
 				continue
 			}
-			l, err := net.Listen("tcp", net.JoinHostPort(ip, strconv.Itoa(int(port.ContainerPort))))
+			l, err := listen(ip, port)
 			if err != nil {
 				s.stop()
 				return err
@@ -59,6 +79,18 @@ func (s *podServer) start(pod *corev1.Pod, ip string, errorRate float64) error {
 		}
 	}
 	return nil
+}
+
+func listen(ip string, port corev1.ContainerPort) (net.Listener, error) {
+	address := net.JoinHostPort(ip, strconv.Itoa(int(port.ContainerPort)))
+	if port.Name != tlsPortName {
+		return net.Listen("tcp", address)
+	}
+	config, err := podTLS()
+	if err != nil {
+		return nil, err
+	}
+	return tls.Listen("tcp", address, config)
 }
 
 // stop cuts open connections too, as the end of a process does.
