@@ -71,6 +71,7 @@ Prometheus:   %s
 type theatre struct {
 	cluster  *harness.Cluster
 	operator *harness.Replica
+	waker    *localWaker
 	chat     *harness.Receiver
 	binary   string
 	// dashboard is its address.
@@ -91,8 +92,7 @@ func open(ctx context.Context, out io.Writer) (t *theatre, err error) {
 		return nil, err
 	}
 	fmt.Fprintln(out, "Installing Evenkeel's chart.")
-	values := fmt.Sprintf("prometheus: {url: %q, interval: 2s}", t.cluster.PrometheusURL)
-	if t.operator, err = t.cluster.Run(ctx, harness.Install{Values: values}); err != nil {
+	if err := t.install(ctx); err != nil {
 		t.cluster.Stop()
 		return nil, err
 	}
@@ -109,7 +109,24 @@ func open(ctx context.Context, out io.Writer) (t *theatre, err error) {
 	return t, nil
 }
 
+// install applies the chart, and runs one waker and one replica of the operator.
+func (t *theatre) install(ctx context.Context) error {
+	values := fmt.Sprintf("{prometheus: {url: %q, interval: 2s}, waker: {replicaCount: 1}}", t.cluster.PrometheusURL)
+	install, err := t.cluster.Install(ctx, harness.Install{Values: values})
+	if err != nil {
+		return err
+	}
+	if t.waker, err = startWaker(ctx, t.cluster, install); err != nil {
+		return err
+	}
+	if t.operator, err = install.Start(ctx, t.waker.operatorFlags...); err != nil {
+		t.waker.stop()
+	}
+	return err
+}
+
 func (t *theatre) close() {
+	t.waker.stop()
 	t.operator.Kill()
 	t.chat.Close()
 	t.cluster.Stop()

@@ -12,7 +12,7 @@ const readingTime = 12 * time.Second
 
 // tell plays the story of one Deployment. It fails unless each thing that it announces happens.
 func tell(s *stage) {
-	for _, chapter := range []func(*stage){annotate, followLoad, abortBadVersion, promoteGoodVersion, sleepAndWake} {
+	for _, chapter := range []func(*stage){annotate, followLoad, abortBadVersion, promoteGoodVersion, sleepAndWake, wakeOnRequest} {
 		chapter(s)
 	}
 }
@@ -79,6 +79,21 @@ func sleepAndWake(s *stage) {
 	s.load(52)
 	s.until("4 pods of v3 run", func(v view) bool { return v.settledAt(4) && v.only("v3") })
 	s.watch(3 * time.Second)
+}
+
+func wakeOnRequest(s *stage) {
+	s.title("Wake on a request")
+	s.say("The first of those requests found no pod. With one more annotation, they wait for one.")
+	s.annotate(map[string]string{"evenkeel.dev/wakeOnRequest": workload})
+	s.load(0)
+	s.until("it sleeps behind the waker", func(v view) bool { return v.settledAt(0) && v.detoured })
+	s.watch(3 * time.Second)
+
+	s.say("A real HTTP request goes to the real waker, which holds its connection. Prometheus sees none of it.\n" +
+		"The network is simulated: this program reads the Service's endpoints as kube-proxy would, and answers for the pod once that is ready.")
+	answered := s.request()
+	s.until("a pod is ready, and the waker is out of the path", func(v view) bool { return v.only("v3") && !v.detoured })
+	s.showAnswer(answered)
 }
 
 func (v view) healthyOn(version string) bool {

@@ -11,11 +11,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/release/plan"
+	"evenkeel.dev/evenkeel/internal/waker/wire"
 )
 
 // view is a workload at one moment.
@@ -29,6 +31,8 @@ type view struct {
 	aborted       bool
 	// inPlace is true once Evenkeel has taken up the Deployment's releases.
 	inPlace bool
+	// detoured is true while the Service leads to the waker.
+	detoured bool
 
 	events []corev1.Event
 }
@@ -43,6 +47,7 @@ func observe(ctx context.Context, c client.Client, name string) (view, error) {
 		rollout    v1alpha1.Rollout
 		pods       corev1.PodList
 		events     corev1.EventList
+		detours    discoveryv1.EndpointSliceList
 	)
 	key, here := client.ObjectKey{Namespace: namespace, Name: name}, client.InNamespace(namespace)
 	err := errors.Join(
@@ -51,6 +56,7 @@ func observe(ctx context.Context, c client.Client, name string) (view, error) {
 		client.IgnoreNotFound(c.Get(ctx, key, &hpa)),
 		client.IgnoreNotFound(c.Get(ctx, key, &rollout)),
 		c.List(ctx, &pods, here, client.MatchingLabels{"app": name}),
+		c.List(ctx, &detours, here, client.MatchingLabels{discoveryv1.LabelManagedBy: wire.Manager}),
 		c.List(ctx, &events, here, client.MatchingFields{"involvedObject.name": name}),
 	)
 	v := view{
@@ -59,6 +65,7 @@ func observe(ctx context.Context, c client.Client, name string) (view, error) {
 		events: slices.DeleteFunc(events.Items, func(e corev1.Event) bool { return speaker(e) == "" }),
 	}
 	v.inPlace = deployment.Annotations[inplace.KeyState] != ""
+	v.detoured = slices.ContainsFunc(detours.Items, func(s discoveryv1.EndpointSlice) bool { return len(s.Endpoints) > 0 })
 	for _, metric := range hpa.Status.CurrentMetrics {
 		if r := metric.Resource; r != nil && r.Current.AverageUtilization != nil {
 			v.usage = fmt.Sprintf("%s %3d%%", r.Name, *r.Current.AverageUtilization)
@@ -130,5 +137,8 @@ func (v view) String() string {
 		pods = []string{"no pods"}
 	}
 	notes := slices.DeleteFunc([]string{v.usage, string(v.phase), v.step}, func(note string) bool { return note == "" })
+	if v.detoured {
+		notes = append(notes, "the Service leads to the waker")
+	}
 	return strings.TrimRight(fmt.Sprintf("%3s req/s  %-20s %s", v.load, strings.Join(pods, "  "), strings.Join(notes, ", ")), " ")
 }
