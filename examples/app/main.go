@@ -1,7 +1,7 @@
 // Command app is the web application of docs/tutorial.md. Its environment says
 // which version it claims to be, and how that version misbehaves.
 //
-//	app                 serve on port 8080
+//	app                 serve on port 8080, and with TLS_DIR set, over TLS on 8443 too
 //	app load URL RATE   send RATE requests a second to URL
 package main
 
@@ -30,7 +30,7 @@ func run(ctx context.Context, args []string) error {
 		if err != nil {
 			return err
 		}
-		return serve(ctx, v)
+		return serve(ctx, v, os.Getenv("TLS_DIR"))
 	case len(args) == 3 && args[0] == "load":
 		return load(ctx, args[1], args[2])
 	}

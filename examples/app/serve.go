@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"log"
 	"math/rand/v2"
+	"net"
 	"net/http"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"time"
@@ -41,10 +43,19 @@ func versionFrom(env func(string) string) (version, error) {
 	return v, nil
 }
 
-// serve answers until ctx ends, and then finishes the requests that are under way.
-func serve(ctx context.Context, v version) error {
-	server := &http.Server{Addr: ":8080", Handler: v.handler(), ReadHeaderTimeout: 10 * time.Second}
-	failed := make(chan error, 1)
+// serve answers until ctx ends, and then finishes the requests that are under way. tlsDir is empty, or has tls.crt and tls.key.
+func serve(ctx context.Context, v version, tlsDir string) error {
+	server := &http.Server{Addr: ":8080", Handler: v.handler(), ReadHeaderTimeout: time.Minute}
+	failed := make(chan error, 2)
+	if tlsDir != "" {
+		listener, err := net.Listen("tcp", ":8443")
+		if err != nil {
+			return err
+		}
+		go func() {
+			failed <- server.ServeTLS(listener, filepath.Join(tlsDir, "tls.crt"), filepath.Join(tlsDir, "tls.key"))
+		}()
+	}
 	go func() { failed <- server.ListenAndServe() }()
 	log.Printf("version %s is listening on %s", v.name, server.Addr)
 	select {

@@ -87,9 +87,9 @@ func leader(ctx context.Context) (leaseHolder, error) {
 	return leaseHolder{*lease.Spec.HolderIdentity, pod}, nil
 }
 
-// isSettled checks that Evenkeel has just two pods, that both are ready, and that one leads under another identity than former.
+// isSettled checks that the controller has just two pods, that both are ready, and that one leads under another identity than former.
 func isSettled(ctx context.Context, former string) error {
-	pods, err := cluster.Clientset.CoreV1().Pods(ownNamespace).List(ctx, metav1.ListOptions{})
+	pods, err := cluster.Clientset.CoreV1().Pods(ownNamespace).List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=evenkeel"})
 	if err != nil {
 		return err
 	}

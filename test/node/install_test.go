@@ -46,7 +46,7 @@ func helm(t *testing.T, command string) {
 }
 
 func evenkeelLogs(t *testing.T) string {
-	logs, err := shell(context.Background(), "kubectl logs --namespace "+ownNamespace+" --selector app.kubernetes.io/name=evenkeel --tail -1 --ignore-errors")
+	logs, err := shell(context.Background(), "kubectl logs --namespace "+ownNamespace+" --selector app.kubernetes.io/instance=evenkeel --tail -1 --ignore-errors")
 	if err != nil {
 		t.Error(err)
 	}

@@ -14,7 +14,9 @@ import (
 var visitor = &http.Client{Timeout: 20 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
 
 // get returns the body of a 200 answer.
-func get(url string) (string, error) {
+func get(url string) (string, error) { return getWith(visitor, url) }
+
+func getWith(visitor *http.Client, url string) (string, error) {
 	response, err := visitor.Get(url)
 	if err != nil {
 		return "", err
