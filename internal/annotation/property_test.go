@@ -27,7 +27,8 @@ var (
 var goodKeys = rapid.Custom(func(t *rapid.T) Keys {
 	lines := []string{"maxReplicas=" + rapid.StringMatching(`[1-9][0-9]{1,2}`).Draw(t, "max"), onCPU}
 	for _, group := range [][]string{
-		{`minReplicas=[1-9]`}, {`profile=web`}, {`paused=(true|false)`},
+		{`minReplicas=[1-9]`}, {`profile=web`}, {`paused=(true|false)`}, {`warmUp=[1-9]m`},
+		{`awakeUntil=2027-03-0[1-9]T09:00:00Z`}, {`include=none`},
 		{`cpu\.app/targetAverageValue=[1-9][0-9]{0,2}m`}, {`pod/packets=[1-9]k`},
 		{`external\.q/target(Average)?Value=[1-9]`, `external\.q/selector=a=b`},
 		{`prometheus\.rps/query=sum\(up\)`, `prometheus\.rps/target(Average)?Value=[1-9]`, `prometheus\.rps/onEmpty=(hold|zero)`},

@@ -28,7 +28,7 @@ type Detour struct {
 	Problem string
 	// Warnings name what is not held though the rest is, such as a UDP port. Each is a whole sentence.
 	Warnings []string
-	// InPlaceSince is when every Service came to lead to a waker that listens for it. It is zero while one does not.
+	// InPlaceSince is when every Service came to lead to a waker that listens for it. It is zero while one does not, and unless the mode is DetourOn.
 	InPlaceSince time.Time
 	// Held is set while a connection waits for a pod.
 	Held bool
