@@ -55,21 +55,23 @@ func TestReferenceHasEveryFlag(t *testing.T) {
 }
 
 func TestReferenceHasTheFlagsDefaults(t *testing.T) {
-	controller, _, err := cli.NewRoot("evenkeel").Find([]string{"controller"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	documented := map[string]string{}
-	for _, r := range rowsWith(reference(t), "Flag") {
-		documented[strings.Trim(r["Flag"], "`-")] = r["Default"]
-	}
-	controller.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		// An empty default is put into words, such as "None".
-		switch got, empty := documented[flag.Name], flag.DefValue == "" || flag.DefValue == "[]"; {
-		case empty && strings.Contains(got, "`"), !empty && got != "`"+flag.DefValue+"`":
-			t.Errorf("docs/reference.md gives --%s the default %s, and it is %q", flag.Name, got, flag.DefValue)
+	for name, heading := range map[string]string{"controller": "Flag", "waker": "Waker flag"} {
+		command, _, err := cli.NewRoot("evenkeel").Find([]string{name})
+		if err != nil {
+			t.Fatal(err)
 		}
-	})
+		documented := map[string]string{}
+		for _, r := range rowsWith(reference(t), heading) {
+			documented[strings.Trim(r[heading], "`-")] = r["Default"]
+		}
+		command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+			// An empty default is put into words, such as "None".
+			switch got, empty := documented[flag.Name], flag.DefValue == "" || flag.DefValue == "[]"; {
+			case got == "", empty && strings.Contains(got, "`"), !empty && got != "`"+flag.DefValue+"`":
+				t.Errorf("docs/reference.md gives %s --%s the default %q, and it is %q", name, flag.Name, got, flag.DefValue)
+			}
+		})
+	}
 }
 
 var (
