@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"evenkeel.dev/evenkeel/internal/inspect/preflight"
@@ -16,6 +18,8 @@ func newPreflight(connection *connection) *cobra.Command {
 		Use:   "preflight",
 		Short: "Report what Evenkeel would change in this cluster, or could not run",
 		Long: `Report what Evenkeel would change in this cluster, or could not run. It changes nothing.
+
+For each of KEDA's ScaledObjects it prints the annotations and sources that take its place, and names what has no equivalent.
 
 It looks at every namespace unless -n names one. The exit status is 1 if there is a change or a problem.`,
 		Example: "  evenkeel preflight --values my-values.yaml",
@@ -68,6 +72,9 @@ func layoutFindings(p *page, findings []preflight.Finding) {
 			text = plain.of("%s: %s", f.Object, f.Message)
 		}
 		p.paragraph(inks[f.Level].of("  %-9s", f.Level), text)
+		for line := range strings.Lines(f.YAML()) {
+			p.line(plain.of("%13s%s", "", line)) // It is not folded, so that it can be pasted.
+		}
 		if i == len(findings)-1 || f.Topic != findings[i+1].Topic {
 			p.line()
 		}

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/internal/freeze"
+	"evenkeel.dev/evenkeel/internal/inspect/keda"
 	"evenkeel.dev/evenkeel/internal/inspect/view"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/release/plan"
@@ -45,6 +46,7 @@ const (
 	Permissions Topic = "Permissions"
 	Metrics     Topic = "Metrics"
 	Autoscaling Topic = "Autoscaling"
+	KEDA        Topic = "KEDA"
 	Rollouts    Topic = "Rollouts"
 )
 
@@ -56,6 +58,26 @@ type Finding struct {
 	Namespace string `json:"namespace,omitempty"`
 	Object    string `json:"object,omitempty"`
 	Message   string `json:"message"`
+
+	// Target is the KIND/NAME of the workload that a ScaledObject scales, and Field the part of the ScaledObject that is meant.
+	Target string `json:"target,omitempty"`
+	Field  string `json:"field,omitempty"`
+	// Annotations can take the ScaledObject's place. IncompleteAnnotations cannot, and are a start for someone to finish.
+	Annotations           map[string]string `json:"annotations,omitempty"`
+	IncompleteAnnotations map[string]string `json:"incompleteAnnotations,omitempty"`
+	// Values are chart values, as YAML.
+	Values string `json:"values,omitempty"`
+}
+
+// YAML returns what the finding offers for pasting, or "". What is not ready for that is in comments.
+func (f Finding) YAML() string {
+	switch {
+	case f.Annotations != nil:
+		return keda.Manifest(f.Annotations, true)
+	case f.IncompleteAnnotations != nil:
+		return keda.Manifest(f.IncompleteAnnotations, false)
+	}
+	return f.Values
 }
 
 // check is one run.
@@ -108,13 +130,14 @@ func Run(ctx context.Context, cluster *kube.Cluster, options Options) ([]Finding
 	c.autoscaling(ctx, delivery)
 	c.metricsServer(ctx)
 	c.queries(delivery)
+	c.scaledObjects(ctx)
 	c.rollouts(ctx)
 	c.plugins(ctx)
 	c.notifications(ctx)
 	c.releasedWorkloads(ctx)
 	c.loneMembers()
 
-	order := []Topic{Controllers, Permissions, Metrics, Autoscaling, Rollouts}
+	order := []Topic{Controllers, Permissions, Metrics, Autoscaling, KEDA, Rollouts}
 	slices.SortStableFunc(c.findings, func(a, b Finding) int { return slices.Index(order, a.Topic) - slices.Index(order, b.Topic) })
 	return c.findings, ctx.Err()
 }
