@@ -22,6 +22,14 @@ type fleet struct {
 	process  *measure.Running
 }
 
+// startFleet runs Kubernetes' HPA controller at its usual pace, and no other.
+func startFleet(options harness.Options) (*fleet, error) {
+	options.CRDs, options.Controllers = kedaDefinitions(), []string{"horizontal-pod-autoscaler"}
+	options.NoMetrics, options.HPASyncPeriod = true, 15*time.Second
+	cluster, err := harness.Start(options)
+	return &fleet{Cluster: cluster}, err
+}
+
 func (f *fleet) seed(ctx context.Context, keys func(i int) harness.Keys) error {
 	if err := measure.MakeTeams(ctx, f.Client); err != nil {
 		return err

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/cert"
 
 	"evenkeel.dev/evenkeel/bench/measure"
@@ -23,7 +25,7 @@ spec:
   minReplicaCount: 1
   maxReplicaCount: 10
   triggers:
-    - {type: prometheus, metadata: {serverAddress: %[2]q, query: %[3]q, threshold: "10"}}
+    - %[2]s
 `
 
 func kedaDefinitions() []string {
@@ -33,9 +35,24 @@ func kedaDefinitions() []string {
 	return []string{*kedaCRDs}
 }
 
-// runKEDA has KEDA's operator scale the same Deployments on the same queries. Its metrics
+// compare prints what Evenkeel has spent, and beside it what KEDA does if its operator was given.
+// trigger returns the trigger of the i-th ScaledObject, as YAML on one line.
+func (f *fleet) compare(ctx context.Context, spent cost, rows []measure.Row[cost], report *measure.Report, trigger func(i int) string) error {
+	columns := []measure.Column[cost]{{Name: f.evenkeel.Name, Figures: spent}}
+	if *keda != "" {
+		peers, err := f.runKEDA(ctx, trigger)
+		if err != nil {
+			return fmt.Errorf("measure KEDA: %w", err)
+		}
+		columns = append(columns, measure.Column[cost]{Name: "KEDA", Figures: peers})
+	}
+	measure.Compare(report, columns, rows...)
+	return nil
+}
+
+// runKEDA has KEDA's operator scale the same Deployments on the same numbers. Its metrics
 // server does not run, so unlike Evenkeel it is spared the HPA controller's requests.
-func (f *fleet) runKEDA(ctx context.Context) (cost, error) {
+func (f *fleet) runKEDA(ctx context.Context, trigger func(i int) string) (cost, error) {
 	f.process.Stop()
 	certs, err := f.selfSigned()
 	if err := errors.Join(err, f.Kill(harness.ControllerManager), f.clearAway(ctx)); err != nil {
@@ -43,7 +60,7 @@ func (f *fleet) runKEDA(ctx context.Context) (cost, error) {
 	}
 	if err := measure.Each(*annotated, func(i int) error {
 		at := measure.Place(i)
-		return f.TryApply(ctx, at.Namespace, fmt.Sprintf(scaledObject, at.Name, f.PrometheusURL, query(i)))
+		return f.TryApply(ctx, at.Namespace, fmt.Sprintf(scaledObject, at.Name, trigger(i)))
 	}); err != nil {
 		return cost{}, err
 	}
@@ -56,6 +73,20 @@ func (f *fleet) runKEDA(ctx context.Context) (cost, error) {
 		return cost{}, err
 	}
 	return f.run(ctx, peer)
+}
+
+// awaitActive makes sure that KEDA was doing the work: it must have seen load for each ScaledObject.
+func (f *fleet) awaitActive(ctx context.Context) error {
+	return measure.Until(ctx, "KEDA to find each ScaledObject active", func() (bool, error) {
+		var objects unstructured.UnstructuredList
+		objects.SetAPIVersion("keda.sh/v1alpha1")
+		objects.SetKind("ScaledObjectList")
+		err := f.Client.List(ctx, &objects)
+		return !slices.ContainsFunc(objects.Items, func(object unstructured.Unstructured) bool {
+			lastActive, _, _ := unstructured.NestedString(object.Object, "status", "lastActiveTime") // Its CRD vouches for the type.
+			return lastActive == ""
+		}), err
+	})
 }
 
 // clearAway removes Evenkeel's HPAs, and the registration of its metrics API, which now leads nowhere.

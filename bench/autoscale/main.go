@@ -18,7 +18,7 @@ var (
 	deployments = flag.Int("deployments", 5000, "Deployments in the cluster")
 	annotated   = flag.Int("annotated", 1000, "how many of them are autoscaled")
 	rest        = flag.Duration("rest", time.Minute, "how long to watch the operator at rest")
-	only        = measure.Only("the parts to run", "cpu", "prometheus")
+	only        = measure.Only("the parts to run", "cpu", "prometheus", "redis")
 	keda        = flag.String("keda", os.Getenv("KEDA_OPERATOR"), "path of KEDA's operator, to measure beside Evenkeel")
 	kedaCRDs    = flag.String("keda-crds", os.Getenv("KEDA_CRDS"), "file or folder of KEDA's CRDs")
 )
@@ -38,7 +38,7 @@ func run(ctx context.Context) error {
 	for _, part := range []struct {
 		name, metric string
 		run          func(context.Context, *measure.Report) error
-	}{{"cpu", "CPU", onCPU}, {"prometheus", "a Prometheus query each", onPrometheus}} {
+	}{{"cpu", "CPU", onCPU}, {"prometheus", "a Prometheus query each", onPrometheus}, {"redis", "a Redis list each", onRedis}} {
 		if !only.Any(part.name) {
 			continue
 		}

@@ -39,36 +39,26 @@ func onCPU(ctx context.Context, report *measure.Report) error {
 
 // onPrometheus has Kubernetes' HPA controller ask for every value, as often as it does in a real cluster.
 func onPrometheus(ctx context.Context, report *measure.Report) error {
-	cluster, err := harness.Start(harness.Options{
-		CRDs: kedaDefinitions(), Controllers: []string{"horizontal-pod-autoscaler"}, NoMetrics: true, HPASyncPeriod: 15 * time.Second,
-	})
+	f, err := startFleet(harness.Options{})
 	if err != nil {
 		return err
 	}
-	f := &fleet{Cluster: cluster}
 	defer f.stop()
 	if err := f.seed(ctx, func(i int) harness.Keys {
 		return harness.Keys{keyMax: "10", keyQuery: query(i), "prometheus.load.evenkeel.dev/targetAverageValue": "10"}
 	}); err != nil {
 		return err
 	}
-	spent, err := f.startAndRestart(ctx, fmt.Sprintf("prometheus: {url: %q}", cluster.PrometheusURL), 55, report)
+	spent, err := f.startAndRestart(ctx, fmt.Sprintf("prometheus: {url: %q}", f.PrometheusURL), 55, report)
 	if err != nil {
 		return err
 	}
 	if err := errors.Join(f.wakeFromZero(ctx, report), f.openWindows(ctx, report)); err != nil {
 		return err
 	}
-	columns := []measure.Column[cost]{{Name: f.evenkeel.Name, Figures: spent}}
-	if *keda != "" {
-		peers, err := f.runKEDA(ctx)
-		if err != nil {
-			return fmt.Errorf("measure KEDA: %w", err)
-		}
-		columns = append(columns, measure.Column[cost]{Name: "KEDA", Figures: peers})
-	}
-	measure.Compare(report, columns, costRows(0.2, 0.1)...)
-	return nil
+	return f.compare(ctx, spent, costRows(0.2, 0.1), report, func(i int) string {
+		return fmt.Sprintf(`{type: prometheus, metadata: {serverAddress: %q, query: %q, threshold: "10"}}`, f.PrometheusURL, query(i))
+	})
 }
 
 // wakeFromZero gives each sleeper a query whose value rises at a known instant.

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"evenkeel.dev/evenkeel/bench/measure"
+	"evenkeel.dev/evenkeel/internal/source/redis/redistest"
+	"evenkeel.dev/evenkeel/internal/source/sourcetest"
+	"evenkeel.dev/evenkeel/test/harness"
+)
+
+// Each workload has a list of its own, with work for one pod in it.
+const listLength, listTarget = 5, "10"
+
+func list(i int) string { return fmt.Sprintf("jobs-%d", i) }
+
+// onRedis has Kubernetes' HPA controller ask for every value, as onPrometheus does.
+func onRedis(ctx context.Context, report *measure.Report) error {
+	f, err := startFleet(harness.Options{NoPrometheus: true})
+	if err != nil {
+		return err
+	}
+	defer f.stop()
+	dir, err := os.MkdirTemp(f.Dir, "redis")
+	if err != nil {
+		return err
+	}
+	server, err := redistest.Start(sourcetest.Options{Dir: dir})
+	if err != nil {
+		return fmt.Errorf("start Redis: %w", err)
+	}
+	defer server.Kill()
+	if err := errors.Join(
+		measure.Each(*annotated, func(i int) error { return server.SetList(list(i), listLength) }),
+		f.seed(ctx, func(i int) harness.Keys {
+			const subject = "queue.jobs.evenkeel.dev/"
+			return harness.Keys{keyMax: "10", subject + "source": "cache", subject + "queue": list(i), subject + "targetAverageValue": listTarget}
+		}),
+	); err != nil {
+		return err
+	}
+
+	spent, err := f.startAndRestart(ctx, fmt.Sprintf("sources: {cache: {redis: {address: %q}}}", server.Address()), 55, report)
+	if err == nil {
+		err = f.awaitValues(ctx)
+	}
+	if err == nil {
+		err = reportRedis(ctx, server, "Evenkeel", report)
+	}
+	if err != nil {
+		return err
+	}
+	if err := f.compare(ctx, spent, costRows(0.2, 0), report, func(i int) string {
+		return fmt.Sprintf("{type: redis, metadata: {address: %q, listName: %q, listLength: %q}}", server.Address(), list(i), listTarget)
+	}); err != nil || *keda == "" {
+		return err
+	}
+	return errors.Join(f.awaitActive(ctx), reportRedis(ctx, server, "KEDA", report))
+}
+
+// awaitValues makes sure that Evenkeel was doing the work: each HPA must have been served a value.
+func (f *fleet) awaitValues(ctx context.Context) error {
+	return measure.Until(ctx, "each HPA to get the length of its list", func() (bool, error) {
+		hpas, err := f.Clientset.AutoscalingV2().HorizontalPodAutoscalers("").List(ctx, metav1.ListOptions{})
+		return err == nil && !slices.ContainsFunc(hpas.Items, func(hpa autoscalingv2.HorizontalPodAutoscaler) bool {
+			return !slices.ContainsFunc(hpa.Status.Conditions, scalingActive)
+		}), err
+	})
+}
+
+func scalingActive(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
+	return c.Type == autoscalingv2.ScalingActive && c.Status == corev1.ConditionTrue
+}
+
+var connectedClients = regexp.MustCompile(`connected_clients:(\d+)`)
+
+// reportRedis counts the connections of the one contender that is running.
+func reportRedis(ctx context.Context, server *redistest.Server, contender string, report *measure.Report) error {
+	info, err := server.Admin.Info(ctx, "clients").Result()
+	match := connectedClients.FindStringSubmatch(info)
+	if match == nil {
+		return errors.Join(errors.New("no count of clients came from Redis"), err)
+	}
+	all, _ := strconv.Atoi(match[1]) // The pattern admits only digits.
+	report.Figure("Connections of "+contender+" to Redis", float64(all-int(server.Admin.PoolStats().TotalConns)), "")
+	return nil
+}
