@@ -237,3 +237,25 @@ func TestARefusalIsToldOnceAndKeepsItAwake(t *testing.T) {
 	must(t, cluster.Lift(t.Context(), policy))
 	a.awaitSleep()
 }
+
+func TestTwoSleepersShareAService(t *testing.T) {
+	t.Parallel()
+	a := sleeper(t)
+	twin := cluster.Workload(t, "apps/v1", "Deployment", a.Namespace, "twin")
+	a.apply(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: twin, annotations: {` + wakeOnRequest + `: web, ` + idleAfter + `: 1s}}, spec: {
+		selector: {matchLabels: {app: web, tier: twin}}, template: {metadata: {labels: {app: web, tier: twin}}, spec: {containers: [{name: app, image: twin}]}}}}`)
+	harness.Eventually(t, twin.Wants(0))
+	twin.Annotate(harness.Keys{idleAfter: "1h"})
+	for _, detour := range a.detours() {
+		if detour.OwnerReferences[0].Name == twin.Name {
+			caller, err := net.Dial("tcp", net.JoinHostPort(wakers[0].IP, strconv.Itoa(int(*detour.Ports[0].Port))))
+			must(t, err)
+			t.Cleanup(func() { _ = caller.Close() })
+		}
+	}
+	twin.AwaitEvent("Woke", "a request arrived")
+	must(t, a.Wants(0)())
+
+	twin.Delete()
+	harness.Eventually(t, a.leadsTo(wakers[:]...))
+}
