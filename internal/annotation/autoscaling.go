@@ -113,7 +113,8 @@ func Parse(in Input) (*Autoscaling, Faults) {
 	switch a.KeepsSize = r.keepsSize(a, in.Namespace.IncludesAll()); {
 	case a.KeepsSize:
 		a.Max = 1
-	case !top[fieldMax].given() && !(top[fieldWakeOn].given() && !a.WakesOnRequest()): // Mending that key may be all that it takes.
+	case top[fieldWakeOn].given() && !a.WakesOnRequest(): // Mending that key may be all that it takes.
+	case !top[fieldMax].given():
 		r.missing(subject{}, fieldMax, `set it to the most pods that the workload may have, like "10"`)
 	}
 	if !r.faults.Fatal() {

@@ -83,10 +83,13 @@ func (ks Keys) Schedules() Keys {
 }
 
 // Profile returns the name of the profile that ks start from, or "".
-func (ks Keys) Profile() string {
+func (ks Keys) Profile() string { return ks.value(fieldProfile) }
+
+// value returns that of a key with no subject, in whichever spelling counts, or "".
+func (ks Keys) value(field string) string {
 	var r reader
-	r.add(ks.filter(func(k key) bool { return k.is(fieldProfile) }), "")
-	return r.group(subject{})[fieldProfile].value
+	r.add(ks.filter(func(k key) bool { return k.is(field) }), "")
+	return r.group(subject{})[field].value
 }
 
 func (k key) is(field string) bool { return k.kind == "" && strings.EqualFold(k.field, field) }

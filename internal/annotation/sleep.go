@@ -73,20 +73,25 @@ func (ks Keys) Inherited() Keys {
 }
 
 // IncludesAll reports whether a Namespace's keys have its schedules cover workloads with no keys.
-func (ks Keys) IncludesAll() bool { return ks.include() == includeAll }
+func (ks Keys) IncludesAll() bool { return strings.EqualFold(ks.value(fieldInclude), includeAll) }
 
 // OptsOut reports whether a workload's Exemptions keep its Namespace's schedules away from it.
-func (ks Keys) OptsOut() bool { return ks.include() == includeNone }
-
-func (ks Keys) include() string {
-	var r reader
-	r.add(ks.filter(func(k key) bool { return k.is(fieldInclude) }), "")
-	return strings.ToLower(r.group(subject{})[fieldInclude].value)
-}
+func (ks Keys) OptsOut() bool { return strings.EqualFold(ks.value(fieldInclude), includeNone) }
 
 // OnlySleep reports whether a workload's autoscaling keys leave its size to its owner.
 func (ks Keys) OnlySleep() bool {
 	return len(ks) > 0 && len(ks.filter(func(k key) bool { return k.is(fieldMax) || k.is(fieldProfile) })) == 0
+}
+
+// WakeOnRequest reports whether ks have that key. With no other, a workload has no HPA to show that it may sleep.
+func (ks Keys) WakeOnRequest() bool {
+	return len(ks.filter(func(k key) bool { return k.is(fieldWakeOn) })) > 0
+}
+
+// AwakeUntil returns the time in that key among ks. It is zero if there is none, or if it cannot be read.
+func AwakeUntil(ks Keys) time.Time {
+	until, _ := parseTime(ks.value(fieldAwakeUntil))
+	return until
 }
 
 // CheckExemptions returns the faults in a workload's Exemptions.
@@ -118,9 +123,7 @@ func (r *reader) sleep(namespace Keys) Sleep {
 		r.warn(top[fieldInclude], `has no effect on a workload, which can only opt out with "none"; move it to the Namespace`)
 	}
 	// A time on the workload that has passed must not hide its Namespace's.
-	var inherited reader
-	inherited.add(namespace.filter(key.isExemption), OnNamespace)
-	s.AwakeUntil, _ = read(&inherited, inherited.group(subject{})[fieldAwakeUntil], parseTime)
+	s.AwakeUntil = AwakeUntil(namespace)
 	if own, _ := read(r, top[fieldAwakeUntil], parseTime); own.After(s.AwakeUntil) {
 		s.AwakeUntil = own
 	}
