@@ -143,7 +143,7 @@ func (d draft) syncPause() {
 	d.endPause(v1alpha1.PauseReasonBlueGreenPause)
 	if step := d.Step(); step == nil || step.Pause == nil {
 		d.endPause(v1alpha1.PauseReasonCanaryPauseStep)
-	} else if !d.backgroundMissing() && !d.Unconfirmed() && !(d.dormant() && d.pauseIsTimed()) {
+	} else if !d.backgroundMissing() && !d.Unconfirmed() && !d.pauseAwaitsPods() {
 		d.addPause(v1alpha1.PauseReasonCanaryPauseStep)
 	}
 }

@@ -37,14 +37,17 @@ func (d draft) takeUpSleep() {
 			d.RecordFirst = true
 		}
 	}
-	if d.dormant() && d.pauseIsTimed() {
+	if d.pauseAwaitsPods() {
 		d.endPause(v1alpha1.PauseReasonCanaryPauseStep)
 		d.endPause(v1alpha1.PauseReasonBlueGreenPause)
 	}
 }
 
-// pauseIsTimed reports whether a pause at this point ends by itself.
-func (r *Release) pauseIsTimed() bool {
+// pauseAwaitsPods is true if a pause at this point would end by itself, while there are no pods to watch during it.
+func (r *Release) pauseAwaitsPods() bool {
+	if !r.dormant() {
+		return false
+	}
 	if step := r.Step(); step != nil && step.Pause != nil {
 		_, timed := model.PauseLength(step.Pause)
 		return timed
