@@ -15,9 +15,11 @@ const ReasonDeleted event.Reason = "RolloutDeleted"
 var RolloutReasons = []event.Reason{
 	ReasonDeleted,
 	"AmbassadorMappingNotFound", "AnalysisRunError", "AnalysisRunFailed", "AnalysisRunInconclusive", "AnalysisRunRunning",
-	"AnalysisRunSuccessful", "CanaryMappingWeightUpdate", "ConfigAwaited", "ConfigCopied", "ConfigUnavailable", "ConfigUndone", "CostMeasured",
+	"AnalysisRunSuccessful", "AwaitingTraffic",
+	"CanaryMappingWeightUpdate", "ConfigAwaited", "ConfigCopied", "ConfigUnavailable", "ConfigUndone", "CostMeasured",
 	"CostOverLimit", "CreatedRoute", "CreatingCanaryIngress", "DeletedRoute", "DestinationRuleNotFound", "EvictionBlocked", "ExperimentCreated",
-	"FieldsIgnored", "FreezeOverridden", "GroupSplit", "InvalidSpec", "NewReplicaSetCreated", "NoMetrics", "PatchingALBIngress",
+	"FieldsIgnored", "FreezeOverridden", "GroupSplit", "InvalidSpec", "NewReplicaSetCreated", "NoMetrics", "NoTraffic",
+	"PatchingALBIngress",
 	"PatchingCanaryIngress", "PromotionRefused", "ReconciliationError", "ReleaseFrozen", "ReplacingPod", "ReplicaSetCreateError",
 	"ReplicasCorrected", "RestartBlocked", "RolloutAborted", "RolloutAddedToInformer", "RolloutCompleted", "RolloutNotCompleted",
 	"RolloutPaused", "RolloutResumed", "RolloutStepCompleted", "RolloutUpdated", "ScalingReplicaSet", "ServiceMismatch", "SkipSteps",
