@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/analysis/provider"
 	"evenkeel.dev/evenkeel/internal/metric/standin"
 )
 
@@ -110,4 +112,55 @@ func TestARateLimitKeepsKayentasExecution(t *testing.T) {
 	})))
 	measurement, err := New(Options{}, nil).Providers()["kayenta"].Resume(t.Context(), request, following("execution-7", time.Now()))
 	match(t, "resume", describe(t, measurement, err), "Running  | map[canaryExecutionId:execution-7], again in 1m30s")
+}
+
+func TestKayentaIsWaitedForOnlyIfDataIsAllThatItLacks(t *testing.T) {
+	const (
+		passed, high, broken = `{"classification":"Pass"}`, `{"classification":"High"}`, `{"classification":"Error"}`
+		empty, needed        = `{"classification":"Nodata"}`, `{"classification":"NodataFailMetric"}`
+		mutedHigh            = `{"classification":"High","muted":true}`
+		mutedEmpty           = `{"classification":"Nodata","muted":true}`
+	)
+	var server standin.Kayenta
+	request := requestFor(t, kayentaMetric(standin.Serve(t, server.ServeHTTP)))
+	kayenta, inFlight := New(Options{}, nil).Providers()["kayenta"], following("execution-7", time.Now())
+	for _, c := range []struct {
+		score   int
+		results []string
+		// usual is the measurement without WaitsForData. With it, it is the same unless waits is set.
+		usual string
+		waits bool
+	}{
+		{100, nil, "Error  | no data", true},
+		{0, []string{empty}, "Failed 0", true},
+		{100, []string{passed, empty}, "Error 100 | no data", true},
+		{80, []string{passed, needed}, "Inconclusive 80", true},
+		{0, []string{mutedHigh, empty}, "Failed 0", true},
+
+		{0, []string{empty, high}, "Failed 0", false},
+		{0, []string{high, needed}, "Failed 0", false},
+		{80, []string{empty, high}, "Inconclusive 80", false},
+		{100, []string{empty, broken}, "Error 100", false},
+		{50, []string{passed, mutedEmpty}, "Failed 50", false},
+		{95, []string{passed, needed}, "Successful 95", false},
+	} {
+		results := strings.Join(c.results, ",")
+		server.Answer(fmt.Sprintf(`{"complete":true,"result":{"judgeResult":{"results":[%s],"score":{"score":%d}}}}`, results, c.score))
+		for _, request.WaitsForData = range []bool{false, true} {
+			what := fmt.Sprintf("%d for [%s] with WaitsForData %t", c.score, results, request.WaitsForData)
+			want, waits := c.usual, c.waits && request.WaitsForData
+			if waits {
+				want = "Pending"
+			}
+			got, err := kayenta.Resume(t.Context(), request, inFlight)
+			match(t, what, describe(t, got, err), want)
+			if provider.AwaitsData(&got) != waits {
+				t.Errorf("%s: awaits data is %t", what, !waits)
+			}
+			if waits {
+				got, err = kayenta.Stop(t.Context(), request, inFlight)
+				match(t, "stop at "+what, describe(t, got, err), "Inconclusive")
+			}
+		}
+	}
 }
