@@ -89,7 +89,20 @@ func (p *planner) stopAll(metrics []template.Metric) {
 		p.stop(m)
 	}
 	p.weigh(metrics)
-	p.conclude(cmp.Or(p.verdict, verdict{successful, "Terminated before any metric had failed"}))
+	p.conclude(cmp.Or(p.verdict, p.unmeasured(metrics), verdict{successful, "Terminated before any metric had failed"}))
+}
+
+// unmeasured is the verdict of a stopped run that waits for data, if one of its metrics has no measurement at all.
+// Nothing then shows that the workload had traffic. It is zero for any other run.
+func (p *planner) unmeasured(metrics []template.Metric) verdict {
+	for _, m := range metrics {
+		if p.WaitsForData && !m.DryRun && p.result(m) == nil {
+			return verdict{inconclusive, sentence(&v1alpha1.MetricResult{
+				Name: m.Name, Phase: inconclusive, Message: "it was stopped before its first measurement",
+			})}
+		}
+	}
+	return verdict{}
 }
 
 func (p *planner) metrics() ([]template.Metric, error) {

@@ -27,6 +27,8 @@ type sim struct {
 	disorder *rand.Rand
 	// refuse holds the names that cannot be created, and whether that is because they are taken.
 	refuse map[string]bool
+	// analyse, if set, moves each unfinished run on by a second, whatever its name.
+	analyse func(*Run)
 
 	runs   map[string]*v1alpha1.AnalysisRun
 	writes int
@@ -158,6 +160,8 @@ func (s *sim) drift() {
 		_, _ = fmt.Sscanf(strings.ReplaceAll(run.Name, "-", " "), "e %s %d", &ending, &after)
 		switch {
 		case run.Phase.Final():
+		case s.analyse != nil:
+			s.analyse(run)
 		case s.Now.Sub(s.runs[run.Name].CreationTimestamp.Time) >= time.Duration(after)*time.Second:
 			run.Phase, run.Message = v1alpha1.AnalysisPhase(strings.ToUpper(ending[:1])+ending[1:]), "why"
 		case run.Terminating:
