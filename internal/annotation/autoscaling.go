@@ -88,7 +88,7 @@ func Parse(in Input) (*Autoscaling, Faults) {
 	if s := own.group(subject{})[fieldProfile]; s.given() {
 		r.add(r.profile(s, in.Profiles).withoutRelease(), "in profile "+s.value)
 	}
-	r.add(in.Keys.with(in.Exemptions), "")
+	r.add(in.Keys.With(in.Exemptions), "")
 	// A misspelt key would otherwise be reported again as a missing one.
 	if r.faults.Fatal() {
 		return nil, r.faults
@@ -114,6 +114,8 @@ func Parse(in Input) (*Autoscaling, Faults) {
 	case a.KeepsSize:
 		a.Max = 1
 	case top[fieldWakeOn].given() && !a.WakesOnRequest(): // Mending that key may be all that it takes.
+	case !top[fieldMax].given() && top[fieldIdleAfter].given() && !top[fieldWakeOn].given() && !a.HasMetric() && len(in.Keys.Schedules()) == 0:
+		r.fail(top[fieldIdleAfter], "has no effect without %s or %s; add one, or remove this key", subject{}.key(fieldWakeOn), subject{}.key(fieldMax))
 	case !top[fieldMax].given():
 		r.missing(subject{}, fieldMax, `set it to the most pods that the workload may have, like "10"`)
 	}

@@ -58,8 +58,8 @@ func (ks Keys) Autoscaling() Keys {
 	return Ours(ks).filter(func(k key) bool { return k.kind != kindRelease && !k.isExemption() })
 }
 
-// with returns both sets of keys, and changes neither.
-func (ks Keys) with(more Keys) Keys {
+// With returns both sets of keys, and changes neither.
+func (ks Keys) With(more Keys) Keys {
 	if len(more) == 0 {
 		return ks
 	}

@@ -62,7 +62,7 @@ func Exemptions(own, template Keys) Keys {
 		if len(found) == 0 {
 			found = template.filter(match)
 		}
-		keys = keys.with(found)
+		keys = keys.With(found)
 	}
 	return keys
 }

@@ -65,6 +65,9 @@ func (f flow) metricDefinedBy(call *ast.CallExpr) (m metric, ok bool) {
 	if !strings.HasPrefix(callee.Name(), "New") || !strings.HasSuffix(f.info.TypeOf(call.Args[0]).String(), "Opts") {
 		return m, false
 	}
+	if callee.Name() == "NewProcessCollector" { // The library names its metrics.
+		return m, false
+	}
 	options := pairsOf(call.Args[0])
 	for key, value := range options {
 		switch types.ExprString(key) {

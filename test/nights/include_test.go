@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -55,9 +56,9 @@ func (s shop) add(kind, name string, replicas int, keys harness.Keys) *harness.W
 func TestANamespaceSleepsAndWakesAsItWas(t *testing.T) {
 	s := newShop(t)
 	sizes := map[*harness.Workload]int64{
-		s.add("Deployment", "web", 3, nil):   3,
-		s.add("StatefulSet", "db", 2, nil):   2,
-		s.add("Rollout", "api", 2, nil):      2,
+		s.add("Deployment", "web", 3, nil):     3,
+		s.add("StatefulSet", "db", 2, nil):     2,
+		s.add("Rollout", "api", 2, nil):        2,
 		s.add("Deployment", "stopped", 0, nil): 0,
 		s.add("Deployment", "released", 2, harness.Keys{"release.evenkeel.dev/steps": "50%, pause"}): 2,
 	}
@@ -89,6 +90,32 @@ spec: {minReplicas: 4, maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kin
 	}
 	harness.Eventually(t, scaled.Wants(4))
 	scaled.AwaitBounds(4, 9)
+}
+
+func TestAPausedReleaseKeepsOnePodOfEachRevisionAtNight(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	web := s.add("Deployment", "web", 4, harness.Keys{"release.evenkeel.dev/steps": "50%, pause"})
+	web.AwaitEvent("MovedIn")
+	harness.Eventually(t, rolledOut(t, web))
+	web.Patch(`{"spec":{"template":{"metadata":{"labels":{"version":"2"}}}}}`)
+	cluster.Workload(t, "argoproj.io/v1alpha1", "Rollout", s.Name, "web").AwaitEvent("RolloutPaused")
+	each := func(pods int32) func() error {
+		return func() error {
+			var sets appsv1.ReplicaSetList
+			must(t, cluster.Client.List(t.Context(), &sets, client.InNamespace(s.Name)))
+			if a, b := *sets.Items[0].Spec.Replicas, *sets.Items[1].Spec.Replicas; a != pods || b != pods {
+				return fmt.Errorf("the revisions have %d and %d pods, want %d each: %q", a, b, pods, web.Events(""))
+			}
+			return nil
+		}
+	}
+	harness.Eventually(t, each(2))
+	s.Annotate(harness.Keys{keyNightWhen: always})
+	harness.Eventually(t, each(1))
+	s.Annotate(harness.Keys{keyNightWhen: past})
+	harness.Eventually(t, each(2))
+	harness.Eventually(t, web.Wants(4))
 }
 
 func TestAwakeUntilEndsByTheClock(t *testing.T) {

@@ -87,3 +87,28 @@ func TestExemptionsOfAnAutoscaledWorkload(t *testing.T) {
 		}
 	}
 }
+
+func TestATypoShutsOutNeitherTheNamespaceNorAwakeUntil(t *testing.T) {
+	night := keys("include=all", "schedule.off/when=Mon UTC", "schedule.off/maxReplicas=0")
+	for _, lines := range [][]string{nil, {"wakeOnRequest=web"}, onCPU} {
+		for name, edit := range map[string]func(*World){
+			"the window is moved": func(w *World) {
+				w.Workload.Exemptions = keys("awakeUntil=2h")
+				w.Namespace = keys("schedule.off/when=Tue UTC", "schedule.on/when=Mon UTC", "schedule.on/minReplicas=1").With(night)
+			},
+			"it is kept awake": func(w *World) {
+				w.Workload.Keys, w.Workload.Exemptions = w.Workload.Keys.With(keys("paused=maybe")), keys("awakeUntil=2027-01-05T00:00:00Z")
+			},
+		} {
+			s := newSim(lines...)
+			s.world.Namespace, s.pods = night, func() Sample { return Sample{} }
+			if s.settle(); s.replicas != 0 {
+				t.Fatalf("%q: it never slept:%s", lines, s.story())
+			}
+			edit(&s.world)
+			if s.restart(); s.replicas != 1 {
+				t.Errorf("%q, %s: it sleeps on:%s", lines, name, s.story())
+			}
+		}
+	}
+}

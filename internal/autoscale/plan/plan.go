@@ -33,15 +33,12 @@ const (
 	ReasonToleranceDropped event.Reason = "ToleranceDropped"
 	ReasonMetricUnknown    event.Reason = "MetricUnknown"
 	ReasonCannotWake       event.Reason = "CannotWakeOnRequest"
+	ReasonCanWake          event.Reason = "CanWakeOnRequest"
 	ReasonNotServed        event.Reason = "MetricsNotServed"
 )
 
-const (
-	// maxFaultsTold keeps a badly broken manifest from flooding the Events.
-	maxFaultsTold = 10
-	// clockCheck bounds the harm of a timer that outlives a change of the wall clock.
-	clockCheck = time.Hour
-)
+// clockCheck bounds the harm of a timer that outlives a change of the wall clock.
+const clockCheck = time.Hour
 
 // Next returns what to do about the workload in w.
 func Next(w World) Plan {
@@ -61,7 +58,13 @@ func Next(w World) Plan {
 		return leave(p, w, found, previous, "the workload has no autoscaling annotations left")
 	}
 	p.tell(namespaceFaults)
-	settings, record := p.readSettings(w, namespace, last)
+	settings, record := p.readSettings(w, namespace)
+	if settings == nil {
+		if outlived(w, namespace, last) {
+			return leave(p, w, found, previous, "nothing asks for the workload to sleep any more")
+		}
+		settings, record = lastGood(w, namespace, last)
+	}
 	if rival := found.rival(keyless || settings != nil && settings.KeepsSize); rival != nil {
 		if !keyless {
 			p.warn(ReasonForeignHPA, describeForeign(w.Workload, rival))
@@ -127,44 +130,6 @@ func describeForeign(w Workload, foreign *HPA) string {
 func followsSize(w World, settings *annotation.Autoscaling) bool {
 	return settings.MaySleep() || settings.KeepsSize || settings.WakesOnRequest() || settings.WarmUp > 0 ||
 		settings.Pause.Holds(w.Now) || w.Now.Before(extraPodsUntil(w, settings))
-}
-
-// inherited returns the namespace's keys in force, and their fatal faults. One typo there must not block every workload in it.
-func inherited(w World, last record) (annotation.Keys, annotation.Faults) {
-	faults := annotation.CheckNamespace(w.Namespace)
-	if !faults.Fatal() && !w.NamespaceUnknown {
-		return w.Namespace, nil
-	}
-	for i := range faults {
-		faults[i].Origin = annotation.OnNamespace
-	}
-	return last.Namespace, faults
-}
-
-// readSettings returns the settings in force and their record. After bad input they
-// are the last good ones, read back from the HPA, so schedules and waking go on.
-func (p *Plan) readSettings(w World, namespace annotation.Keys, last record) (*annotation.Autoscaling, record) {
-	settings, faults := annotation.Parse(annotation.Input{
-		Keys: w.Workload.Keys, Exemptions: w.Workload.Exemptions, Namespace: namespace, Profiles: w.Profiles, Sources: w.Sources, Pod: w.Workload.Pod,
-	})
-	p.tell(faults)
-	if w.Workload.TemplateIgnored {
-		p.warn(ReasonSuspect, "The autoscaling annotations on the pod template are ignored, because the workload has its own; keep them all in one place")
-	}
-	if settings == nil {
-		return last.settings(), last
-	}
-	return settings, record{Keys: settings.Resolved, Namespace: namespace}
-}
-
-func (p *Plan) tell(faults annotation.Faults) {
-	for _, fault := range faults[:min(len(faults), maxFaultsTold)] {
-		if fault.Warning {
-			p.warn(ReasonSuspect, fault.String())
-		} else {
-			p.warn(ReasonInvalid, fault.String())
-		}
-	}
 }
 
 // leave removes what Evenkeel made, first waking a workload that it put to sleep.

@@ -174,6 +174,7 @@ func TestServerThatDropsTolerance(t *testing.T) {
 // This is what a released version stored. Every later one must read it.
 func TestReadsStoredState(t *testing.T) {
 	s := newSim("maxReplicas=broken")
+	s.world.NamespaceUnknown = true // So both halves of the record count.
 	s.replicas, s.world.HPAs = 0, []*HPA{newHPA("web", "Deployment", func(h *HPA) {
 		h.Labels = map[string]string{"app.kubernetes.io/managed-by": "evenkeel"}
 		h.Annotations = map[string]string{

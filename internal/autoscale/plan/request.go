@@ -2,6 +2,8 @@ package plan
 
 import (
 	"time"
+
+	"evenkeel.dev/evenkeel/internal/event"
 )
 
 // A workload that wakes on request goes to sleep in three steps. Its Services come to lead to the waker as well as to its
@@ -10,6 +12,8 @@ import (
 const (
 	// recentUse is how long after a connection a sleeper is still woken for it, though the client has gone.
 	recentUse = 10 * time.Second
+	// problemGrace is how long a running workload's Services may have a problem before that is told.
+	problemGrace = 5 * time.Second
 	// problemLimit is how long a sleeper's Services may have a known problem before it is woken. That rides out a waker's restart.
 	problemLimit = 15 * time.Second
 )
@@ -19,14 +23,36 @@ func (p *Plan) wantDetour(mode DetourMode) {
 	p.Detour = &WantedDetour{Services: p.Settings.WakeOnRequest, Mode: mode}
 }
 
+// DetourTrouble is since when a workload's Services have had a problem, and whether the last one was told.
+type DetourTrouble struct {
+	since time.Time
+	told  bool
+}
+
 // warnOfDetour tells what keeps requests from being held.
 func (p *Plan) warnOfDetour(w World) {
 	if !p.Settings.WakesOnRequest() {
 		return
 	}
-	if problem := w.Detour.Problem; problem != "" {
+	trouble := w.Memory.DetourTrouble
+	switch problem := w.Detour.Problem; {
+	case problem != "":
+		if trouble.since.IsZero() {
+			trouble = DetourTrouble{since: w.Now}
+		}
+		// A Service often comes a moment after its workload. A sleeper has had one, so its loss is told at once.
+		if due := trouble.since.Add(problemGrace); w.Now.Before(due) && *w.Replicas > 0 {
+			p.wakeAt(due)
+			break
+		}
+		trouble.told = true
 		p.warn(ReasonCannotWake, "A request could not wake this workload, so it does not sleep when idle. "+problem)
+	case w.Detour.Known:
+		if trouble.since = (time.Time{}); trouble.told {
+			p.Standing = append(p.Standing, event.Normalf(ReasonCanWake, "A request can now wake this workload"))
+		}
 	}
+	p.Memory.DetourTrouble = trouble
 	for _, warning := range w.Detour.Warnings {
 		p.warn(ReasonSuspect, warning)
 	}

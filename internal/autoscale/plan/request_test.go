@@ -109,7 +109,8 @@ func TestWakeOnRequest(t *testing.T) {
 			d.wait(time.Hour)
 		}, `
 07:00:00 Created HPA web: 1 to 10 replicas on cpu at 70%
-07:00:00 A request could not wake this workload, so it does not sleep when idle. No waker is ready.
+07:00:05 A request could not wake this workload, so it does not sleep when idle. No waker is ready.
+08:00:00 A request can now wake this workload
 08:00:05 Scaled to zero, because it has been idle for 5m0s
 09:00:00 A request could not wake this workload, so it does not sleep when idle. No waker is ready.
 09:00:15 Scaled from zero to 1, because no waker holds its requests`},
@@ -126,6 +127,24 @@ func TestWakeOnRequest(t *testing.T) {
 07:01:00 Scaled to zero, because schedule off sets a maximum of zero
 10:00:00 Scaled from zero to 2, because a request arrived
 10:00:00 Deleted HPA web, because the workload has no bounds, and needs one only while it sleeps`},
+
+		"a Service that comes a moment late is not told of": {1, nil, func(d *door) {
+			d.trouble("Service web does not exist.")
+			d.wait(time.Second)
+			d.trouble("")
+			d.wait(time.Minute)
+		}, "\n"},
+
+		"removing the key wakes it, whatever is left behind": {2, []string{"idleAfter=1m"}, func(d *door) {
+			d.wait(time.Hour)
+			d.annotate("wakeOnRequest=")
+			d.wait(time.Hour)
+		}, `
+07:01:05 Created HPA web: it records that the workload sleeps, and wakes to 2
+07:01:05 Scaled to zero, because it has been idle for 1m0s
+08:00:00 Scaled from zero to 2, because Evenkeel no longer scales it
+08:00:00 Deleted HPA web, because nothing asks for the workload to sleep any more
+08:00:00 evenkeel.dev/idleAfter: "1m" has no effect without evenkeel.dev/wakeOnRequest or evenkeel.dev/maxReplicas; add one, or remove this key`},
 
 		"a typo leaves the last good keys in force": {2, nil, func(d *door) {
 			d.annotate("idleAfter=soon")

@@ -67,6 +67,7 @@ type Memory struct {
 	// Restless lengthens the wait for sleep. UncoveredSince is since when a sleeper's Services have not led to a waker.
 	Restless       Restlessness
 	UncoveredSince time.Time
+	DetourTrouble  DetourTrouble
 	Warming        Warming
 	// lastGood stands in for the HPA's record while a workload with no bounds is awake.
 	lastGood *record

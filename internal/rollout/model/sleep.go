@@ -37,6 +37,9 @@ func (s *Spec) Sleep(w *World) Sleep {
 func NewAutoscaler(object *autoscalingv2.HorizontalPodAutoscaler) *hpa.Autoscaler {
 	autoscaler := hpa.Digest(object)
 	autoscaler.MaySleep = autoscale.Managed(object) && maySleep(autoscale.Recorded(object))
+	if autoscaler.Asleep && autoscale.SizeBeforeSleep(object) > 0 {
+		autoscaler.Min = 1 // Its bounds only record the size to wake to.
+	}
 	return autoscaler
 }
 
