@@ -23,10 +23,16 @@ func TestOverviewByKeyboardWithMarkup(t *testing.T) {
 	b := visit(t, address+"#/?namespace="+other)
 	b.lists("cart")
 
+	// A night leaves out a workload that has no keys. The page says so, but not once it is filtered to another namespace.
+	cluster.Workload(t, "v1", "Namespace", other, other).
+		Annotate(harness.Keys{"schedule.night.evenkeel.dev/when": "20:00-07:00 UTC", "schedule.night.evenkeel.dev/maxReplicas": "0"})
+	b.sees(".left-out", "rollout/cart", "kubectl annotate namespace "+other+" evenkeel.dev/include=all")
+
 	// The Rollout's name comes first, but the Deployment has a problem.
 	b.holds(`document.querySelector("#namespace [value=%s]")`, namespace)
 	b.do(chromedp.SetValue(chromedp.CSS("#namespace"), namespace))
 	b.lists("worker", "api")
+	b.counts(".left-out", 0)
 	b.sees("#workloads", markup)
 	b.counts("main img, .headline *", 0)
 	b.activate("#show-problems")

@@ -1,7 +1,7 @@
 // The cards that are all words: why the workload is as it is, and what has happened to it.
 import { h } from "./dom.js";
 import { ago, capital } from "./format.js";
-import { card, icon } from "./parts.js";
+import { card, commandLine, icon } from "./parts.js";
 
 /** @import { Detail, Event, Sentence } from "./types.js" */
 
@@ -25,7 +25,7 @@ function sentence(s) {
     "div",
     { class: s.warning ? "sentence warning" : "sentence" },
     h("p", {}, s.warning && icon("alert"), s.text),
-    s.commands?.map((command) => h("p", { class: "command" }, h("code", {}, command.line), h("small", {}, capital(command.effect)))),
+    s.commands?.map((command) => h("p", { class: "command" }, commandLine(command.line), h("small", {}, capital(command.effect)))),
   );
 }
 

@@ -1,7 +1,7 @@
 import { byId, h, render } from "./dom.js";
 import { capital, count } from "./format.js";
 import { follow, keyOf, kindOf, pathOf } from "./live.js";
-import { badge, bar, emptyState, icon, leadingMetric, loadBar, toneOf } from "./parts.js";
+import { badge, bar, commandLine, emptyState, icon, leadingMetric, loadBar, toneOf } from "./parts.js";
 import { connected, disconnected } from "./shell.js";
 
 /** @import { Metric, Omission, Release, Summary, WorkloadsUpdate } from "./types.js" */
@@ -70,9 +70,6 @@ export function showOverview(view, query) {
       h("h1", { class: "unseen" }, "Workloads"),
       tallies(found, filter, refilter),
       h("section", { class: "card flush" }, toolbar(all, filter, refilter), shown.length ? table(shown.slice(0, limit)) : nothing(all)),
-      leftOut
-        .filter((left) => !filter.namespace || left.namespace === filter.namespace)
-        .map((left) => h("p", { class: "quiet left-out" }, `${left.text} To let them sleep too, run `, h("code", {}, left.fix))),
       shown.length > limit &&
         h(
           "p",
@@ -80,6 +77,9 @@ export function showOverview(view, query) {
           `${limit.toLocaleString()} of ${count(shown.length, "workload")}`,
           h("button", { id: "more", onclick: showMore }, "Show more"),
         ),
+      leftOut
+        .filter((left) => !filter.namespace || left.namespace === filter.namespace)
+        .map((left) => h("p", { class: "quiet left-out" }, `${left.text} To let such workloads sleep, run:`, commandLine(left.fix))),
     );
   }
 

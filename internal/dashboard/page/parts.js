@@ -24,6 +24,15 @@ export function icon(name) {
   return svg("svg", { class: "icon", viewBox: "0 0 16 16", "aria-hidden": true }, svg("path", { d: icons[name] }));
 }
 
+/**
+ * A shell command that wraps between its words, so that a flag is not split at its hyphens.
+ * @param {string} line
+ */
+export function commandLine(line) {
+  const words = line.split(" ").map((word, i) => [i > 0 && " ", h("span", {}, word)]);
+  return h("code", { class: "command-line" }, words.flat());
+}
+
 /** @type {Record<string, [tone: string, icon: keyof typeof icons]>} */
 const looks = {
   Healthy: ["good", "check"],
