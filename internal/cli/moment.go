@@ -13,6 +13,9 @@ const (
 	day = 24 * time.Hour
 	// farthest is how far ahead a time may be. Anything later is more likely a typo than a wish.
 	farthest = 366 * day
+
+	datePattern  = `\d{4}-\d\d-\d\d`
+	clockPattern = `(?P<clock>\d{1,2}(?::\d\d){0,2}(?: ?[ap]m)?|noon|midnight)`
 )
 
 var (
@@ -22,8 +25,11 @@ var (
 		"s": time.Second, "sec": time.Second, "second": time.Second, "m": time.Minute, "min": time.Minute, "minute": time.Minute,
 		"h": time.Hour, "hr": time.Hour, "hour": time.Hour, "d": day, "day": day, "w": 7 * day, "week": 7 * day,
 	}
-	// clockTime matches a day, which may be left out, and a time of day.
-	clockTime = regexp.MustCompile(`^(?:(\d{4}-\d\d-\d\d)[ t]|([a-z]+) )?(\d{1,2}(?::\d\d){0,2}) ?([ap]m)?$`)
+	// dayFirst and dayLast match a time of day and its day, which may be left out.
+	dayFirst = regexp.MustCompile(`^(?:(?P<date>` + datePattern + `)[ t]|(?P<name>[a-z]+) )?` + clockPattern + `$`)
+	dayLast  = regexp.MustCompile(`^` + clockPattern + ` (?:(?P<date>` + datePattern + `)|(?P<name>[a-z]+))$`)
+	// zoneLike matches what people write for a time zone, such as CET, GMT+2 or +01:00.
+	zoneLike = regexp.MustCompile(`^(?i:[a-z]{1,4}t|z|msk|(?:utc|gmt)?[+-]\d{1,2}(?::?\d\d)?)$`)
 
 	errNoLength = errors.New(`is not a length of time; write it like 90m, 2h or 3d`)
 	errNoMoment = errors.New(`is not a time; write it like 18:00, "Mon 9am", "2027-01-02 09:00 Europe/Berlin" or 2h`)
@@ -72,30 +78,62 @@ func parseMoment(text string, now time.Time) (time.Time, error) {
 		}
 		now, words = now.In(zone), words[:last]
 	}
-	match := clockTime.FindStringSubmatch(strings.ToLower(strings.Join(words, " ")))
-	if match == nil {
-		return time.Time{}, errNoMoment
-	}
-	clock, err := parseClock(match[3] + match[4])
+	at, err := parseDayAndClock(words, now)
 	if err != nil {
-		return time.Time{}, err
+		return time.Time{}, whyNoMoment(words, now)
 	}
-	return onDay(match[1]+match[2], clock, now)
+	return at, nil
 }
 
-func parseClock(text string) (time.Time, error) {
-	for _, layout := range []string{"15:04", "15:04:05", "3pm", "3:04pm"} {
-		if clock, err := time.Parse(layout, text); err == nil {
-			return clock, nil
+func parseDayAndClock(words []string, now time.Time) (time.Time, error) {
+	for _, form := range []*regexp.Regexp{dayFirst, dayLast} {
+		match := form.FindStringSubmatch(strings.ToLower(strings.Join(words, " ")))
+		if match == nil {
+			continue
 		}
+		part := func(name string) string { return match[form.SubexpIndex(name)] }
+		clock, err := parseClock(strings.ReplaceAll(part("clock"), " ", ""))
+		if err != nil {
+			return time.Time{}, err
+		}
+		return onDay(part("date")+part("name"), clock, now)
 	}
 	return time.Time{}, errNoMoment
 }
 
+// whyNoMoment names the fault in words that are nearly a time.
+func whyNoMoment(words []string, now time.Time) error {
+	if len(words) == 1 {
+		if _, err := onDay(strings.ToLower(words[0]), 0, now); err == nil {
+			return fmt.Errorf(`has no time of day; add one, like "%s 09:00"`, words[0])
+		}
+	}
+	if last := len(words) - 1; last > 0 && zoneLike.MatchString(words[last]) {
+		if _, err := parseDayAndClock(words[:last], now); err == nil {
+			return fmt.Errorf(`has the time zone %q, but a zone must be a place or UTC; write it like "%s Europe/Berlin", or leave it out for your own`,
+				words[last], strings.Join(words[:last], " "))
+		}
+	}
+	return errNoMoment
+}
+
+// parseClock returns how far into its day a clock shows this time. Midnight is the end of the day, as in "until Friday midnight".
+func parseClock(text string) (time.Duration, error) {
+	if clock, named := map[string]time.Duration{"noon": day / 2, "midnight": day}[text]; named {
+		return clock, nil
+	}
+	for _, layout := range []string{"15:04", "15:04:05", "3pm", "3:04pm"} {
+		if clock, err := time.Parse(layout, text); err == nil {
+			return clock.Sub(clock.Truncate(day)), nil
+		}
+	}
+	return 0, errNoMoment
+}
+
 // onDay returns a time of day on a date, today, tomorrow, the next such day of the week, or with no name its next occurrence.
-func onDay(name string, clock, now time.Time) (time.Time, error) {
+func onDay(name string, clock time.Duration, now time.Time) (time.Time, error) {
 	on := func(date time.Time, daysLater int) time.Time {
-		return time.Date(date.Year(), date.Month(), date.Day()+daysLater, clock.Hour(), clock.Minute(), clock.Second(), 0, now.Location())
+		return time.Date(date.Year(), date.Month(), date.Day()+daysLater, 0, 0, int(clock.Seconds()), 0, now.Location())
 	}
 	if date, err := time.Parse(time.DateOnly, name); err == nil {
 		return on(date, 0), nil
@@ -104,8 +142,8 @@ func onDay(name string, clock, now time.Time) (time.Time, error) {
 		return on(now, later), nil
 	}
 	for later := range 8 {
-		at := on(now, later)
-		if at.After(now) && (name == "" || len(name) >= 3 && strings.HasPrefix(strings.ToLower(at.Weekday().String()), name)) {
+		at, weekday := on(now, later), (now.Weekday()+time.Weekday(later))%7
+		if at.After(now) && (name == "" || len(name) >= 3 && strings.HasPrefix(strings.ToLower(weekday.String()), name)) {
 			return at, nil
 		}
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -29,6 +30,16 @@ func TestParseMoment(t *testing.T) {
 		"2027-04-02 09:00 America/New_York": "2027-04-02T09:00:00-04:00",
 		"2027-04-02t09:00:00z":              "2027-04-02T09:00:00Z",
 		"2027-04-02 09:00:00+05:30":         "2027-04-02T09:00:00+05:30",
+		"noon":                              "2027-03-28T12:00:00+02:00",
+		"Midnight":                          "2027-03-28T00:00:00+01:00",
+		"today midnight":                    "2027-03-28T00:00:00+01:00",
+		"midnight sat":                      "2027-03-28T00:00:00+01:00",
+		"Mon midnight":                      "2027-03-30T00:00:00+02:00",
+		"tomorrow noon UTC":                 "2027-03-28T12:00:00Z",
+		"9am tomorrow":                      "2027-03-28T09:00:00+02:00",
+		"9 am Monday Europe/London":         "2027-03-29T09:00:00+01:00",
+		"09:00 2027-04-02":                  "2027-04-02T09:00:00+02:00",
+		"mon 9am tomorrow":                  refused,
 		"2h":                                "2027-03-27T16:30:00+01:00",
 		"1h30m":                             "2027-03-27T16:00:00+01:00",
 		"1.5 Hours":                         "2027-03-27T16:00:00+01:00",
@@ -53,6 +64,26 @@ func TestParseMoment(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%q: got %q (%v), want %q", text, got, err, want)
+		}
+	}
+}
+
+func TestARefusedMomentNamesItsFault(t *testing.T) {
+	now := time.Date(2027, 3, 27, 14, 30, 0, 0, time.UTC)
+	for text, want := range map[string]string{
+		"tomorrow":      `has no time of day; add one, like "tomorrow 09:00"`,
+		"Monday":        "has no time of day",
+		"2027-01-02":    "has no time of day",
+		"tomorrow UTC":  "has no time of day",
+		"18:00 CET":     `has the time zone "CET", but a zone must be a place or UTC; write it like "18:00 Europe/Berlin"`,
+		"6pm EST":       `has the time zone "EST"`,
+		"Mon 9am GMT+2": `has the time zone "GMT+2"`,
+		"someday":       "is not a time",
+		"9am someday":   "is not a time",
+		"25:00 CET":     "is not a time",
+	} {
+		if _, err := parseMoment(text, now); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q in it", text, err, want)
 		}
 	}
 }
