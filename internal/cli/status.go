@@ -54,6 +54,7 @@ func (c *statusCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	warnOfNamespaces(cmd, sc, id.Namespace)
 	detail := func() (*view.Detail, error) { return sc.Detail(cmd.Context(), id) }
 	return present(cmd, c, sc, report[*view.Detail]{get: detail, layout: layoutTree, withoutClock: (*view.Detail).WithoutClock})
 }
@@ -62,6 +63,7 @@ func (c *statusCommand) table(cmd *cobra.Command, sc *workloads, selector labels
 	for _, gap := range sc.Gaps() {
 		remark(cmd, "warning: %s", gap)
 	}
+	warnOfNamespaces(cmd, sc, "")
 	if selector == nil && c.group == "" {
 		for _, left := range sc.Omissions() {
 			remark(cmd, "note: %s To let them sleep too, run: %s", left.Text, typed(cmd, left.Fix))
@@ -94,6 +96,13 @@ func (c *statusCommand) table(cmd *cobra.Command, sc *workloads, selector labels
 		layout:       func(p *page, all items[view.Summary]) { layoutTable(p, all.Items, sc.everywhere) },
 		withoutClock: func(all items[view.Summary]) items[view.Summary] { return all },
 	})
+}
+
+// warnOfNamespaces names the faulty keys of one Namespace, or with an empty name of all that the command looks at.
+func warnOfNamespaces(cmd *cobra.Command, sc *workloads, name string) {
+	for _, fault := range sc.NamespaceFaults(name) {
+		remark(cmd, "warning: %s", fault)
+	}
 }
 
 // report is a value that status shows.

@@ -9,8 +9,10 @@ import (
 // This file answers what keep-awake asks before it writes.
 
 // SeesSleep reports whether all that could put a namespace's workloads to sleep has been read.
+// While its keys are refused, only the controller knows the last good ones.
 func (s *Source) SeesSleep(namespace string) bool {
-	return s.namespaceOf(namespace) != nil && !s.lacks("horizontalpodautoscalers")
+	n := s.namespaceOf(namespace)
+	return n != nil && !n.refused && !s.lacks("horizontalpodautoscalers")
 }
 
 // NamespaceKeptAwake reports whether a Namespace is known to have an awakeUntil that is in force.

@@ -20,6 +20,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/annotation"
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/event"
+	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
@@ -66,7 +67,7 @@ func decode[T any](t *testing.T, data []byte) *T {
 
 func factsIn(t *testing.T, files []txtar.File) *facts {
 	t.Helper()
-	f := &facts{now: monday}
+	f, detoured := &facts{now: monday}, false
 	for _, file := range files {
 		data, err := yaml.YAMLToJSON(file.Data)
 		if err != nil {
@@ -83,8 +84,24 @@ func factsIn(t *testing.T, files []txtar.File) *facts {
 			}
 		case "namespace":
 			f.inherits, f.coverage = trimNamespace(decode[metav1.PartialObjectMetadata](t, data)), notIncluded
-			if f.inherits.inherited.IncludesAll() {
+			if len(f.inherits.nights) == 0 {
+				f.coverage = notConcerned
+			} else if f.inherits.inherited.IncludesAll() {
 				f.coverage = covered
+			}
+		case "service": // It has no detour until a later section gives it one.
+			whole := decode[corev1.Service](t, data)
+			f.entrance = func(key kube.Key) entrance {
+				if key.Name != whole.Name {
+					return entrance{read: true, lacksDetour: true}
+				}
+				return entrance{read: true, spec: trimService(whole).forDetour, lacksDetour: !detoured}
+			}
+		case "detour":
+			detoured = true
+		case "events": // The newest comes first.
+			for _, e := range *decode[[]corev1.Event](t, data) {
+				f.events = append(f.events, describeEvent(&e))
 			}
 		case "event":
 			e := decode[corev1.Event](t, data)

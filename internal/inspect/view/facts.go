@@ -39,6 +39,8 @@ type facts struct {
 	// inherits is its Namespace, or nil if that is unknown.
 	inherits *namespace
 	coverage coverage
+	// entrance looks up a Service, since only the plan says which ones wakeOnRequest names. It may be nil.
+	entrance func(kube.Key) entrance
 	// These may keep it from being released. told is the controller's last word on that, if it has a Reason.
 	noCRDs, namesake bool
 	borrower         string
@@ -137,7 +139,7 @@ func (w *watches) gather(id ID, now time.Time) *facts {
 	if f.self == nil {
 		return nil
 	}
-	f.ambiguous, f.hpas = w.needsGroup(id.GroupKind()), w.scalers.List(id.ref())
+	f.ambiguous, f.hpas, f.entrance = w.needsGroup(id.GroupKind()), w.scalers.List(id.ref()), w.entranceOf
 	if f.inherits = w.namespaceOf(id.Namespace); f.inherits != nil {
 		f.coverage = w.coverageOf(id, f.self)
 	}
@@ -187,7 +189,7 @@ func (w *watches) gatherRelease(f *facts) {
 	world := f.world()
 	for _, name := range world.ServiceNames() {
 		if service := w.services.Get(kube.Key{Namespace: id.Namespace, Name: name}); service != nil {
-			f.services = append(f.services, service)
+			f.services = append(f.services, service.forRelease)
 		}
 	}
 	f.runs = append(w.analyses.List(of.ref()), w.experiments.List(of.ref())...)

@@ -19,14 +19,20 @@ type namespace struct {
 	inherited annotation.Keys
 	// nights names the schedules that put workloads to sleep.
 	nights []string
+	// faults are those of all its keys. refused is true if one of them makes the controller set inherited aside.
+	faults  annotation.Faults
+	refused bool
 }
 
 func trimNamespace(object *metav1.PartialObjectMetadata) *namespace {
 	keys := annotation.Keys(object.Annotations)
-	if keys.Freeze() == nil && keys.Inherited() == nil {
+	if len(annotation.Ours(keys)) == 0 {
 		return nil
 	}
-	n := &namespace{rules: namespaceRules(&object.ObjectMeta), inherited: keys.Inherited()}
+	n := &namespace{rules: namespaceRules(&object.ObjectMeta), inherited: keys.Inherited(), faults: annotation.CheckNamespace(keys)}
+	if n.refused = annotation.CheckNamespace(n.inherited).Fatal(); n.refused {
+		return n
+	}
 	// These are the settings that include: all would give a workload with no keys.
 	included := annotation.Keys{annotation.KeyInclude: "all"}
 	maps.Copy(included, keys.Schedules())

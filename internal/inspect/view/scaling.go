@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -126,7 +127,8 @@ func (s *scaling) consult(scaled scaleplan.Workload) {
 		Now: s.now, Workload: scaled, HPAs: s.hpas, Replicas: &s.desired,
 		NamespaceUnknown: true, Sources: annotation.Sources{Unknown: true}, API: scaleplan.ViaExternal,
 	}
-	if !s.Managed && s.inherits != nil && (len(scaled.Keys) > 0 || s.coverage == covered) {
+	// A Namespace's faults are told once for the Namespace, and not by the plan of each workload in it.
+	if !s.Managed && s.inherits != nil && !s.inherits.refused && (len(scaled.Keys) > 0 || s.coverage == covered) {
 		world.Namespace, world.NamespaceUnknown = s.inherits.inherited, false
 	}
 	if name := scaled.Keys.Profile(); name != "" {
@@ -207,6 +209,9 @@ func (s *scaling) judge() verdict {
 		case notice.Warning:
 			warning = cmp.Or(warning, notice.Message)
 		}
+	}
+	if s.sleep != nil && s.sleep.unwakeable != "" {
+		warning = cmp.Or(warning, "no request can wake it: "+strings.TrimSuffix(s.sleep.unwakeable, "."))
 	}
 	v := s.judgeLoad()
 	if warning != "" && !v.problem {

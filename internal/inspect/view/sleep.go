@@ -9,7 +9,6 @@ import (
 	"evenkeel.dev/evenkeel/internal/annotation"
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/autoscale/schedule"
-	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/source"
 )
 
@@ -36,6 +35,8 @@ type sleeping struct {
 	settings *annotation.Autoscaling
 	bounds   schedule.Bounds
 	since    time.Time
+	// unwakeable says why no request could wake it, and the fix. It is empty if nothing that a client can read says so.
+	unwakeable string
 }
 
 // newSleeping takes Evenkeel's own HPA, which may be nil. It returns nil for a workload that never sleeps.
@@ -50,6 +51,7 @@ func newSleeping(f *facts, scaled scaleplan.Workload, plan scaleplan.Plan, own *
 	if scaled.UID != f.self.UID {
 		z.KeysOn = NewID(kindDeployment, f.id.Namespace, scaled.Name)
 	}
+	z.unwakeable = f.whyUnwakeable(settings.WakeOnRequest)
 	if z.Asleep {
 		z.since, z.WakesTo = scaleplan.AsleepSince(own), scaleplan.SizeBeforeSleep(own)
 	}
@@ -145,7 +147,7 @@ func (z *sleeping) tellTriggers(s *story) {
 	if z.Paused {
 		return
 	}
-	if z.settings.WakesOnRequest() {
+	if z.settings.WakesOnRequest() && z.unwakeable == "" {
 		s.say("It wakes on %s, which is held until a pod is ready", z.request())
 	}
 	var triggers []string
@@ -174,7 +176,7 @@ func (z *sleeping) tellAwake(s *story) {
 	switch wait := Brief(settings.IdleAfter); {
 	case !z.AwakeUntil.IsZero():
 		z.tellKeptAwake(s)
-	case z.bounds.Min > 0 || z.bounds.Max == 0:
+	case z.bounds.Min > 0 || z.bounds.Max == 0 || z.unwakeable != "":
 	case settings.WakesOnRequest() && len(settings.Queries) == 0:
 		s.say("It goes to sleep once no pod has used more than %sm of CPU for %s, and wakes on %s",
 			decimal(settings.IdleCPU*1000), wait, z.request())
@@ -182,13 +184,6 @@ func (z *sleeping) tellAwake(s *story) {
 		s.say("It goes to sleep once it has been idle at 1 pod for %s, and wakes on %s", wait, z.request())
 	case settings.HasMetric():
 		s.say("It goes to sleep once it has been idle at 1 pod for %s", wait)
-	}
-	// A client does not ask the wakers. A later sleep shows that the problem has passed.
-	last := slices.IndexFunc(z.events, func(e Event) bool {
-		return event.Reason(e.Reason) == scaleplan.ReasonCannotWake || event.Reason(e.Reason) == scaleplan.ReasonSlept
-	})
-	if last >= 0 && z.events[last].Warning && settings.WakesOnRequest() {
-		s.warn("Evenkeel reported at %s: %s", z.moment(z.events[last].At), z.events[last].Message)
 	}
 }
 

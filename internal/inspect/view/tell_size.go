@@ -14,6 +14,10 @@ import (
 // tellSize answers "why does this have this many pods?"
 func (b *built) tellSize(s *story) {
 	switch {
+	case b.keptForRelease() > 0:
+		s.say("It needs no pods itself, but its release keeps %s so that its steps and analyses have something to judge, and %d %s ready",
+			pods(b.keptForRelease()), b.Ready, verb(b.Ready, "is", "are"))
+		s.say("The pods go again when the release is promoted or aborted. Meanwhile its replica count stays at 0")
 	case b.Desired == 0 && b.Ready == 0:
 		s.say("It has no pods")
 	case len(b.Shares) > 1 && b.Ready >= b.Desired:
@@ -39,6 +43,7 @@ func (b *built) tellSize(s *story) {
 			s.say("If profile %s has autoscaling keys, the %s's Events say why they have no effect", b.self.Profile, b.id.Kind)
 		}
 	}
+	b.tellNamespaceFaults(s)
 	b.tellLeftOut(s)
 	if b.inPlace() {
 		if held := b.release.rollout.Condition(model.ConditionSizeHeld); held.Message != "" {
@@ -48,6 +53,17 @@ func (b *built) tellSize(s *story) {
 	if b.release == nil && b.self.stalled != "" {
 		s.warn("Its update is stalled: %s", b.self.stalled)
 	}
+}
+
+// keptForRelease counts the pods that a release is verified on while the workload has no replicas.
+func (b *built) keptForRelease() (kept int32) {
+	if r := b.releasing; b.Desired > 0 || r == nil || !r.Current || !r.Updating || r.Aborted || b.stateful() {
+		return 0
+	}
+	for _, share := range b.Shares {
+		kept += share.Desired
+	}
+	return kept
 }
 
 // tellFailures names what keeps pods from running, once for each revision.
@@ -77,6 +93,9 @@ func (b *built) tellFailures(s *story) {
 
 func (sc *scaling) tell(s *story) {
 	sc.tellFaults(s)
+	if sc.sleep != nil {
+		sc.sleep.tellUnwakeable(s)
+	}
 	switch {
 	case sc.hpa == nil && !sc.unbounded():
 		return

@@ -19,7 +19,6 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/kube"
-	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
 
 const discoveryTimeout = 15 * time.Second
@@ -50,7 +49,7 @@ type watches struct {
 	rollouts              *kube.Cache[object]
 	replicaSets           *kube.Cache[replicaSet]
 	hpas                  *kube.Cache[scaleplan.HPA]
-	services              *kube.Cache[model.Service]
+	services              *kube.Cache[service]
 	namespaces            *kube.Cache[namespace]
 	byReference, cohorts  *kube.Index[object]
 	revisions             *kube.Index[replicaSet]
@@ -62,6 +61,9 @@ type watches struct {
 	// histories and ordinals are StatefulSets' ControllerRevisions and pods.
 	histories *kube.Index[replicaSet]
 	ordinals  *kube.Index[statefulPod]
+	// detoured finds the detours by their Service.
+	detours  *kube.Cache[detour]
+	detoured *kube.Index[detour]
 
 	mu    sync.RWMutex
 	all   []followed
@@ -103,13 +105,14 @@ func newWatches(cluster *kube.Cluster, touched func(ID)) *watches {
 	w.failures = addParts(w, scope, kube.NewTypedCache(cluster, scope, trimPod), func(f *failure) ID { return f.owner })
 
 	scope = w.scope(corev1.SchemeGroupVersion.WithResource("services"))
-	w.services = kube.NewTypedCache(cluster, scope, model.NewService)
-	w.services.OnChange(func(c kube.Change[model.Service]) {
+	w.services = kube.NewTypedCache(cluster, scope, trimService)
+	w.services.OnChange(func(c kube.Change[service]) {
 		touched(NewID(kindService, c.Key.Namespace, c.Key.Name))
 	})
 	w.all = append(w.all, followed{watch: w.services, resource: scope.Resource.GroupResource()})
 	w.followVerdicts()
 	w.followNamespaces()
+	w.followDetours()
 	w.followOrdinals()
 	return w
 }
