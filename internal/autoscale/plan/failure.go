@@ -15,6 +15,8 @@ var (
 	missingRequestText  = regexp.MustCompile(`missing request for (\w+)(?: in container (\S+))?`)
 	noMetricsServerText = regexp.MustCompile(
 		`(could not find the requested resource|currently unable to handle the request).*\bpods\.metrics\.k8s\.io`)
+	// askedText is all that comes before the answer of a metrics API.
+	askedText = regexp.MustCompile(`^.*?unable to fetch metrics from (external|custom) metrics API: `)
 	// Some messages name a pod as NAMESPACE/NAME. A lower-case "pod" is also an ordinary word, so there the name needs a dash.
 	podText = regexp.MustCompile(`(?: (?:of|for|in))? (?:Pod (?:\S+/)?([a-z0-9.-]*[a-z0-9])|pod (?:\S+/)?([a-z0-9.-]+-[a-z0-9]+))`)
 )
@@ -44,6 +46,9 @@ func readFailure(c autoscalingv2.HorizontalPodAutoscalerCondition) failure {
 		noMetricsServer: noMetricsServerText.MatchString(c.Message),
 		onQuery:         strings.Contains(c.Message, ServedMetric),
 		onSelector:      c.Reason == "InvalidSelector" || c.Reason == "AmbiguousSelector",
+	}
+	if f.onQuery {
+		f.text = askedText.ReplaceAllString(f.text, "")
 	}
 	if match := podText.FindStringSubmatch(c.Message); match != nil {
 		f.pod = match[1] + match[2]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/annotation"
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/autoscale/schedule"
+	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/hpa"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
@@ -28,6 +30,8 @@ type scaling struct {
 	hpa      *scaleplan.HPA
 	plan     scaleplan.Plan
 	readings []reading
+	// unaccepted is set if the plan is that of the HPA's record, which the keys no longer match.
+	unaccepted bool
 	// sleep is nil for a workload that never sleeps.
 	sleep *sleeping
 }
@@ -139,6 +143,14 @@ func (s *scaling) consult(scaled scaleplan.Workload) {
 		world.Profiles = annotation.Profiles{name: string(keys)}
 	}
 	s.plan = scaleplan.Next(world)
+	// Only the controller knows the sources, so it may refuse keys that look good here.
+	recorded, parsed := scaleplan.Recorded(s.hpa), s.plan.Settings
+	if s.unaccepted = recorded != nil && parsed != nil && len(parsed.Queries) > 0 && !maps.Equal(recorded.Resolved, parsed.Resolved); s.unaccepted {
+		world.Workload.Keys, world.Workload.Exemptions = recorded.Resolved, nil
+		s.plan = scaleplan.Next(world)
+		s.plan.Standing = append(s.plan.Standing, event.Event{Reason: scaleplan.ReasonSuspect, Warning: true,
+			Message: "Evenkeel has not yet accepted the latest keys, so the earlier ones are in force; if that lasts, check each metric's source"})
+	}
 }
 
 // measured counts the ready pods that the workload's scale selects.

@@ -141,7 +141,7 @@ func (sc *scaling) tellFaults(s *story) {
 		s.offer("evenkeel preflight", "check that Evenkeel is running and allowed to make one")
 	}
 	// A client can see neither the profiles nor a write that was refused.
-	if !told && (sc.hpa == nil || sc.self.AutoscalingKeys().Profile() != "") {
+	if sc.unaccepted || !told && (sc.hpa == nil || sc.self.AutoscalingKeys().Profile() != "") {
 		sc.tellLastWarning(s)
 	}
 	undone := slices.IndexFunc(sc.events, func(e Event) bool { return event.Reason(e.Reason) == scaleplan.ReasonAltered })
@@ -178,6 +178,9 @@ func (sc *scaling) tellMetrics(s *story) {
 			s.say("%s %s is at %s against a target of %s, which calls for %s", r.Noun(), r.Name, r.CurrentText, r.TargetText, pods(r.wants))
 		}
 		known++
+	}
+	if at := slices.IndexFunc(sc.events, func(e Event) bool { return event.Reason(e.Reason) == scaleplan.ReasonMetricUnknown }); at >= 0 && known < len(sc.readings) {
+		s.warn("Evenkeel reported at %s: %s", sc.moment(sc.events[at].At), sc.events[at].Message)
 	}
 	if known > 1 {
 		s.say("The metric that calls for the most pods decides, and that is %s", most.Name)
