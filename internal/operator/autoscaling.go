@@ -21,7 +21,8 @@ func (o *operator) setUpAutoscaling() error {
 	if err != nil {
 		return err
 	}
-	port, err := o.openPort(len(servers) > 0)
+	hasSources := len(servers) > 0 || o.Autoscaling.Sources != "" // Entries that are left out may be corrected later.
+	port, err := o.openPort(hasSources)
 	if err != nil {
 		return err
 	}
@@ -37,7 +38,7 @@ func (o *operator) setUpAutoscaling() error {
 	var registrar *metricsapi.Registrar
 	var prerequisites []<-chan struct{}
 	if port != nil {
-		registrar = metricsapi.NewRegistrar(o.cluster, port.install, port.keeper, len(servers) > 0)
+		registrar = metricsapi.NewRegistrar(o.cluster, port.install, port.keeper, hasSources)
 		config.Delivery, config.DemandChanged = registrar.Delivery, registrar.Wake
 		prerequisites = append(prerequisites, registrar.Decided())
 	}
@@ -58,7 +59,7 @@ func (o *operator) setUpAutoscaling() error {
 	}
 	o.leading("metrics-api", func(ctx context.Context) error { return registrar.Run(ctx, controller) })
 	o.serveWebhooks(port, controller)
-	if len(servers) == 0 {
+	if !hasSources {
 		return nil
 	}
 	o.everywhere("sources", endless(func(ctx context.Context) {

@@ -60,7 +60,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: An edit of the sources has a fault, which the log names. The last good ones are in use, but a new replica cannot start.
+          summary: An edit of the sources has a fault, which the log names. A source is left out, or runs on last good settings that a restart would lose.
       - alert: EvenkeelWorkloadsNotScaling
         expr: max by (job, state) (evenkeel_autoscaled_workloads{job='evenkeel', state=~'holding|blocked|invalid'}) > 0
         for: 15m

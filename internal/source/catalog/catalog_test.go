@@ -102,7 +102,11 @@ func TestTheThreeFlagsShareTheNames(t *testing.T) {
 	}
 	for _, name := range []string{"default", "thanos"} {
 		sourcetest.Rotate(t, flags.Sources, name+": {prometheus: {url: 'http://other.test'}}")
-		if _, err := flags.Load(); !strings.HasPrefix(fmt.Sprint(err), fmt.Sprintf("--sources: %q is defined twice", name)) {
+		if got, err := flags.Load(); err != nil || names(got) != "default thanos[shop]" || strings.Contains(fmt.Sprint(got[name].Config), "other.test") {
+			t.Errorf("the second %s was not left out: got %v and %v", name, got, err)
+		}
+		_, err := catalog.OfValues(flags.PrometheusURL, []byte("Thanos: {url: 'https://thanos.test'}"), []byte(name+": {prometheus: {url: 'http://other.test'}}"))
+		if !strings.HasPrefix(fmt.Sprint(err), fmt.Sprintf("sources: %q is defined twice", name)) {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -137,6 +141,8 @@ func TestFollowKeepsTheLastGood(t *testing.T) {
 
 		sourcetest.Rotate(t, path, "cache: {redis: {}}")
 		expect("a bad edit")
+		sourcetest.Rotate(t, path, "cache: {redis: {}, namespaces: [other]}\nnew: {"+settings+"}")
+		expect("a good entry beside a bad one", "cache new")
 		sourcetest.Rotate(t, path, "")
 		expect("emptying")
 		sourcetest.Must(t, os.Remove(path))

@@ -32,31 +32,59 @@ const (
 	example       = `cache: {redis: {address: "redis.shop:6379"}}`
 )
 
+var errTooMany = fmt.Errorf("there are more than %d sources; remove some", maxSources)
+
 // Catalog is the sources, by their names in lower case.
 type Catalog map[string]source.Entry
 
-// Parse reads the chart's value "sources", which is also the file of --sources. It reads no other file.
+// Parse reads the chart's value "sources", which is also the file of --sources. It refuses any fault, and reads no other file.
 func Parse(text []byte) (Catalog, error) {
-	written, err := readMap(text)
-	if err != nil {
+	c := Catalog{}
+	faults, err := c.addEach(text)
+	if err := errors.Join(err, faults.join()); err != nil {
 		return nil, err
 	}
-	if len(written) == 0 {
-		return nil, errors.New("there is no source in it; write one like " + example)
-	}
-	c := Catalog{}
-	for _, name := range slices.Sorted(maps.Keys(written)) {
-		entry, err := readEntry(written[name])
-		if err != nil && name == "sources" {
-			return nil, errors.New(`sources: leave out this line; the file holds only what stands under it in the chart's values`)
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		if err := c.add(name, entry); err != nil {
-			return nil, err
-		}
-	}
 	return c, nil
+}
+
+// addEach adds the entries of --sources, and returns the faults of single ones. An error is about the text as a whole.
+func (c Catalog) addEach(text []byte) (faults, error) {
+	written, err := readMap(text)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(written) == 0:
+		return nil, errors.New("there is no source in it; write one like " + example)
+	case len(written) > maxSources:
+		return nil, errTooMany
+	}
+	spellings := map[string]int{}
+	for name := range written {
+		spellings[strings.ToLower(name)]++
+	}
+	found := faults{}
+	for _, name := range slices.Sorted(maps.Keys(written)) {
+		key := strings.ToLower(name)
+		entry, err := readEntry(written[name])
+		switch {
+		case err != nil && name == "sources" && len(written) == 1 && entry.Config == nil:
+			return nil, errors.New(`sources: leave out this line; the file holds only what stands under it in the chart's values`)
+		case spellings[key] > 1: // Neither may win, or a new entry could take over the workloads of an old one.
+			found[key] = fmt.Errorf("%q is defined twice; letter case does not count", key)
+		case err != nil:
+			found[key] = fmt.Errorf("%s: %w", name, err)
+		}
+		if fault := found[key]; fault != nil {
+			if entry.Config == nil { // It is of no known kind.
+				continue
+			}
+			entry.Config = leftOut{cause: fault.Error()}
+		}
+		if err := c.add(name, entry); err != nil && found[key] == nil {
+			found[key] = err
+		}
+	}
+	return found, nil
 }
 
 // ParsePrometheus reads the chart's value "prometheus.sources", which is also the file of --prometheus-sources.
@@ -100,7 +128,7 @@ func (c Catalog) add(written string, entry source.Entry) error {
 	case name == annotation.DefaultSource && entry.Kind.Family != source.Prometheus:
 		return fmt.Errorf("%q is the Prometheus of the queries that name no source; give this %s source another name", name, entry.Kind.Name)
 	case len(c) == maxSources:
-		return fmt.Errorf("there are more than %d sources; remove some", maxSources)
+		return errTooMany
 	}
 	c[name] = entry
 	return nil
@@ -139,17 +167,22 @@ func hasSecondDocument(text []byte) bool {
 	}
 }
 
+// readEntry sets the Kind and a Config even with an error, if it can tell which kind was meant.
 func readEntry(text json.RawMessage) (entry source.Entry, err error) {
 	choices := strings.Join(slices.Sorted(maps.Keys(drivers)), ", ")
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(text, &fields) != nil {
 		return entry, errors.New("is not a map; write a source like " + example)
 	}
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(fields)), func(key string) bool { return key == keyNamespaces })
+	for _, key := range keys {
+		if d, known := drivers[key]; known {
+			entry.Kind, entry.Config = d.kind, d.config()
+		}
+	}
 	if entry.Namespaces, err = readNamespaces(fields[keyNamespaces]); err != nil {
 		return entry, err
 	}
-	delete(fields, keyNamespaces)
-	keys := slices.Sorted(maps.Keys(fields))
 	for _, key := range keys {
 		if _, known := drivers[key]; !known {
 			return entry, fmt.Errorf("has the unknown key %q; a source has namespaces, and its settings under one of %s", key, choices)
@@ -161,8 +194,6 @@ func readEntry(text json.RawMessage) (entry source.Entry, err error) {
 	case len(keys) > 1:
 		return entry, fmt.Errorf("has the kinds %s; give each a name of its own", strings.Join(keys, " and "))
 	}
-	d := drivers[keys[0]]
-	entry.Kind, entry.Config = d.kind, d.config()
 	if err = decode(fields[keys[0]], entry.Config); err == nil {
 		err = entry.Config.Validate()
 	}
