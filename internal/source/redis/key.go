@@ -16,7 +16,7 @@ import (
 const processingPrefix = "list:"
 
 func begin(question source.Question) outcome {
-	processing, isList := strings.CutPrefix(question.Consumer, processingPrefix)
+	processing, isList := processingList(question.Consumer)
 	switch {
 	case question.Queue == "":
 		return failed(errors.New("the queue needs a name, which is the key of a list or a stream"))
@@ -26,6 +26,12 @@ func begin(question source.Question) outcome {
 		return outcome{next: measureLists(question.Queue, processing)}
 	}
 	return outcome{next: findType(question.Queue, question.Consumer)}
+}
+
+// processingList returns the key that follows the prefix. A stray space must not name another key, which would read as empty.
+func processingList(consumer string) (key string, isList bool) {
+	word, key, found := strings.Cut(consumer, ":")
+	return strings.TrimSpace(key), found && strings.EqualFold(strings.TrimSpace(word)+":", processingPrefix)
 }
 
 // measureLists reads the lists in the order in which an item passes through them, so that one on its way is not missed.
@@ -55,7 +61,7 @@ func byType(kind, key, group string) outcome {
 	case kind == "list":
 		return outcome{next: measure(goredis.Pipeliner.LLen, key)}
 	case kind == "none" && group != "":
-		return failed(fmt.Errorf("stream %q does not exist", key))
+		return failed(fmt.Errorf("stream %q does not exist; if it is a list, write the consumer as %q", key, processingPrefix+group))
 	case kind == "none":
 		return counted(0, 0) // Redis deletes a list with its last item.
 	}
