@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,12 +24,14 @@ type autoscaler struct {
 	ours bool
 	// onRecord is true if it scales a Deployment's Rollout, which is about to go.
 	onRecord bool
+	// now decides which schedules are open.
+	now time.Time
 }
 
 // newAutoscaler returns nil for an HPA that needs neither a change nor a word.
 func newAutoscaler(object *plan.HPA, deployments []*deployment, autoscaling bool) *autoscaler {
 	target := object.Spec.ScaleTargetRef
-	a := &autoscaler{from: object, onRecord: workload.KindOf(target.APIVersion, target.Kind) == workload.Rollout &&
+	a := &autoscaler{from: object, now: time.Now(), onRecord: workload.KindOf(target.APIVersion, target.Kind) == workload.Rollout &&
 		slices.ContainsFunc(deployments, func(d *deployment) bool {
 			return d.record != nil && d.Namespace == object.Namespace && d.Name == target.Name
 		})}
@@ -47,7 +50,11 @@ func (a *autoscaler) plain(from *plan.HPA) *plan.HPA {
 	}
 	to.Spec.MaxReplicas = hpa.Digest(from).Max // A warm-up may have lowered it.
 	if settings := plan.Recorded(from); settings != nil && settings.HasMetric() && !settings.Pause.On {
-		to.Spec.MinReplicas = new(max(ptr.Deref(from.Spec.MinReplicas, 1), settings.Min))
+		present := ptr.Deref(from.Spec.MinReplicas, 1)
+		if plan.InFallback(from) { // That floor lasts only as long as an outage, and nothing would lift it.
+			present = min(present, max(settings.BoundsAt(a.now).Min, 1))
+		}
+		to.Spec.MinReplicas = new(max(present, settings.Min))
 		to.Spec.MaxReplicas = max(to.Spec.MaxReplicas, settings.Max)
 	}
 	return to
@@ -91,6 +98,7 @@ func (a *autoscaler) handBack(ctx context.Context, api client.Client) error {
 		*to = *a.plain(to)
 		delete(to.Annotations, hpa.KeyAsleep)
 		delete(to.Annotations, hpa.KeyWarmingUp)
+		delete(to.Annotations, hpa.KeyFallback)
 	})
 }
 

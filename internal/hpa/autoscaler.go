@@ -14,6 +14,9 @@ const KeyAsleep = "status.evenkeel.dev/asleep"
 // KeyWarmingUp is the annotation on an HPA whose maximum Evenkeel holds down while pods warm up. It holds the usual maximum.
 const KeyWarmingUp = "status.evenkeel.dev/warmingUp"
 
+// KeyFallback is the annotation on an HPA whose minimum is fallbackReplicas, while a value is unknown.
+const KeyFallback = "status.evenkeel.dev/fallback"
+
 // Autoscaler is what a release needs to know of the HPA that scales its workload, whoever made that HPA.
 type Autoscaler struct {
 	Min, Max int32

@@ -19,7 +19,7 @@ const (
 	// keyWarmingUp holds the usual maximum while a warm-up lowers it.
 	keyWarmingUp = hpa.KeyWarmingUp
 	// keyFallback is present while fallbackReplicas is the floor.
-	keyFallback = statusPrefix + "fallback"
+	keyFallback = hpa.KeyFallback
 	// keyToleranceDropped is present when the server did not store tolerance.
 	keyToleranceDropped = statusPrefix + "toleranceDropped"
 
