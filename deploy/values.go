@@ -16,11 +16,10 @@ import (
 // tree is chart values, whose shape only the schema knows.
 type tree = map[string]any
 
-// loadValues lays YAML documents over the defaults, and checks the result against the schema.
-func loadValues(layers []string) (tree, error) {
+// mergeValues lays YAML documents over the defaults.
+func mergeValues(layers []string) (tree, error) {
 	var values tree
-	var schema spec.Schema
-	if err := errors.Join(readYAML("values.yaml", &values), readYAML("values.schema.json", &schema)); err != nil {
+	if err := readYAML("values.yaml", &values); err != nil {
 		return nil, err
 	}
 	for _, text := range layers {
@@ -32,6 +31,16 @@ func loadValues(layers []string) (tree, error) {
 			return nil, fmt.Errorf("read values: %w", err)
 		}
 		overlay(values, layer)
+	}
+	return values, nil
+}
+
+// loadValues merges the layers, and checks the result against the schema.
+func loadValues(layers []string) (tree, error) {
+	var schema spec.Schema
+	values, err := mergeValues(layers)
+	if err := errors.Join(err, readYAML("values.schema.json", &schema)); err != nil {
+		return nil, err
 	}
 	if err := validate.AgainstSchema(&schema, values, strfmt.Default); err != nil {
 		return nil, errors.New(strings.NewReplacer("validation failure list:\n", "", " in body", "", "\n", "; ").Replace("values: " + err.Error()))

@@ -35,6 +35,9 @@ Argo Rollouts' CRDs, and deleting it never deletes a Rollout.`,
 				release.Values = append(release.Values, deploy.ImageValues(image))
 			}
 			render := func() (string, error) {
+				if _, err := release.Sources(); err != nil {
+					return "", err
+				}
 				manifests, err := release.Render()
 				return release.NamespaceManifest() + manifests, err
 			}

@@ -75,7 +75,7 @@ func TestRestIsFreeAndEditsNeedNoRestart(t *testing.T) {
 	sleeper.AwaitEvent("Slept")
 
 	mark := cluster.Mark()
-	offer(t, entry{"redis": map[string]string{"address": "no port"}})
+	offer(t, entry{"redis": map[string]string{"address": "127.0.0.1:0"}}) // The schema takes this port, and the controller does not.
 	harness.Eventually(t, reports("evenkeel_source_edit_refused 1"))
 	must(t, old.SetList("jobs", 40))
 	harness.Eventually(t, worker.Wants(4))

@@ -137,7 +137,7 @@ func (sc *scaler) judge(s subject, w plan.Workload, replicas int32) {
 	planned := plan.Next(plan.World{
 		Now: sc.now, Workload: w, HPAs: sc.hpas[w.Namespace], Replicas: &replicas,
 		Namespace: sc.namespaces[w.Namespace], NamespaceUnknown: sc.namespaces == nil,
-		Profiles: sc.install.profiles, Sources: sc.install.sources(), API: sc.api,
+		Profiles: sc.install.profiles, Sources: sc.install.sources().For(w.Namespace), API: sc.api,
 	})
 	before := len(sc.findings)
 	for _, notice := range planned.Standing {

@@ -14,6 +14,7 @@ import (
 	"evenkeel.dev/evenkeel/deploy"
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/operator"
+	"evenkeel.dev/evenkeel/internal/source/catalog"
 )
 
 // install is Evenkeel as it runs, or as it is planned.
@@ -25,12 +26,21 @@ type install struct {
 	// objects are what the chart makes for these options.
 	objects  []*unstructured.Unstructured
 	profiles annotation.Profiles
+	// catalog is nil unless the values define all of its sources.
+	catalog catalog.Catalog
 }
 
 // configNamespace is where the install looks for Argo Rollouts' ConfigMaps and Secrets.
 func (in *install) configNamespace() string { return cmp.Or(in.ConfigNamespace, in.Namespace) }
 
 func (in *install) sources() annotation.Sources {
+	if len(in.catalog) > 0 {
+		known := annotation.Sources{ByName: map[string]annotation.Source{}}
+		for name, entry := range in.catalog {
+			known.ByName[name] = annotation.Source{Kind: entry.Kind, Namespaces: entry.Namespaces}
+		}
+		return known
+	}
 	if in.Autoscaling.PrometheusURL != "" && in.Autoscaling.PrometheusSources+in.Autoscaling.Sources == "" {
 		return annotation.PrometheusSources(annotation.DefaultSource)
 	}
@@ -48,6 +58,10 @@ func installOf(d *appsv1.Deployment) *install {
 
 // planned renders the chart.
 func planned(release deploy.Release) (in *install, err error) {
+	sources, err := release.Sources()
+	if err != nil {
+		return nil, fmt.Errorf("render the chart: %w", err)
+	}
 	manifests, err := release.Render()
 	if err != nil {
 		return nil, fmt.Errorf("render the chart: %w", err)
@@ -80,7 +94,19 @@ func planned(release deploy.Release) (in *install, err error) {
 		return nil, errors.New("these values leave nothing named evenkeel in the chart's Deployment or image, so it cannot be told from others")
 	}
 	in.objects, in.profiles = objects, profiles
+	if in.hasOnly(sources) {
+		in.catalog = sources
+	}
 	return in, nil
+}
+
+// hasOnly reports whether the flags define no sources but those of the values. The chart's extraArgs can name others.
+func (in *install) hasOnly(sources catalog.Catalog) bool {
+	flags := in.Autoscaling.Flags
+	_, hasDefault := sources[annotation.DefaultSource]
+	return (flags.PrometheusURL == "" || hasDefault) &&
+		(flags.Sources == "" || flags.Sources == "/etc/evenkeel/sources/sources.yaml") &&
+		(flags.PrometheusSources == "" || flags.PrometheusSources == "/etc/evenkeel/prometheus/sources.yaml")
 }
 
 // values are chart values that ask for the least that these flags need.
