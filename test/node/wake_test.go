@@ -135,6 +135,9 @@ func (a *sleepyApp) send(period time.Duration) (wait func() []failure) {
 				time.Sleep(period * time.Duration(i) / wakingRequests)
 				sent := time.Now()
 				answer, err := getWith(a.visitor, scheme+"://"+a.clusterIP)
+				if err != nil { // How long it took shows whose limit ended it.
+					err = fmt.Errorf("after %s: %w", time.Since(sent).Round(time.Second), err)
+				}
 				mu.Lock()
 				defer mu.Unlock()
 				counted.add(sent, scheme+" "+answer, err)
