@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"evenkeel.dev/evenkeel/deploy"
+	"evenkeel.dev/evenkeel/internal/source/catalog"
 	"evenkeel.dev/evenkeel/test/harness"
 )
 
@@ -59,7 +60,7 @@ func TestHelmAndTheCommandLineRefuseBadSourcesAndRepeatNoPassword(t *testing.T) 
 			t.Errorf("%s: Helm gave %v: %.400s", values, err, output)
 		}
 		release := deploy.Release{Name: "evenkeel", Values: []string{values}}
-		if _, err = release.Sources(); err == nil {
+		if _, err = catalog.OfRelease(release); err == nil {
 			_, err = release.Render()
 		}
 		if (err == nil) != good || strings.Contains(fmt.Sprint(err), "hunter2") {

@@ -16,6 +16,9 @@ import (
 // tree is chart values, whose shape only the schema knows.
 type tree = map[string]any
 
+// MergedValues returns the release's values laid over the chart's defaults. It does not check them against the schema.
+func (r Release) MergedValues() (map[string]any, error) { return mergeValues(r.Values) }
+
 // mergeValues lays YAML documents over the defaults.
 func mergeValues(layers []string) (tree, error) {
 	var values tree

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"evenkeel.dev/evenkeel/deploy"
+	"evenkeel.dev/evenkeel/internal/source/catalog"
 )
 
 func newManifests(connection *connection) *cobra.Command {
@@ -35,7 +36,7 @@ Argo Rollouts' CRDs, and deleting it never deletes a Rollout.`,
 				release.Values = append(release.Values, deploy.ImageValues(image))
 			}
 			render := func() (string, error) {
-				if _, err := release.Sources(); err != nil {
+				if _, err := catalog.OfRelease(release); err != nil {
 					return "", err
 				}
 				manifests, err := release.Render()

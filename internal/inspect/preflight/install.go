@@ -58,7 +58,7 @@ func installOf(d *appsv1.Deployment) *install {
 
 // planned renders the chart.
 func planned(release deploy.Release) (in *install, err error) {
-	sources, err := release.Sources()
+	sources, err := catalog.OfRelease(release)
 	if err != nil {
 		return nil, fmt.Errorf("render the chart: %w", err)
 	}

@@ -1,4 +1,4 @@
-package deploy
+package catalog
 
 import (
 	"errors"
@@ -6,24 +6,24 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"evenkeel.dev/evenkeel/internal/source/catalog"
+	"evenkeel.dev/evenkeel/deploy"
 )
 
-// Sources reads the release's sources as the controller would, and so finds faults that the schema cannot.
+// OfRelease reads a release's sources as the controller would, and so finds faults that the chart's schema cannot.
 // Call it before Render, as its errors are the clearer. Values of the wrong type are left for Render to refuse.
-func (r Release) Sources() (catalog.Catalog, error) {
-	values, err := mergeValues(r.Values)
+func OfRelease(release deploy.Release) (Catalog, error) {
+	values, err := release.MergedValues()
 	if err != nil {
 		return nil, err
 	}
-	prometheus, _ := values["prometheus"].(tree)
+	prometheus, _ := values["prometheus"].(map[string]any)
 	address, _ := prometheus["url"].(string)
 	servers, serversErr := fileOf(prometheus["sources"])
 	sources, sourcesErr := fileOf(values["sources"])
 	if err := errors.Join(serversErr, sourcesErr); err != nil {
 		return nil, err
 	}
-	all, err := catalog.OfValues(address, servers, sources)
+	all, err := OfValues(address, servers, sources)
 	if err != nil {
 		return nil, fmt.Errorf("values: %w", err)
 	}
@@ -32,7 +32,7 @@ func (r Release) Sources() (catalog.Catalog, error) {
 
 // fileOf returns the file that the chart makes of a map of sources, or nil if it makes none.
 func fileOf(value any) ([]byte, error) {
-	if sources, _ := value.(tree); len(sources) > 0 {
+	if sources, _ := value.(map[string]any); len(sources) > 0 {
 		return yaml.Marshal(sources)
 	}
 	return nil, nil
