@@ -78,9 +78,9 @@ func (ks Keys) IncludesAll() bool { return strings.EqualFold(ks.value(fieldInclu
 // OptsOut reports whether a workload's Exemptions keep its Namespace's schedules away from it.
 func (ks Keys) OptsOut() bool { return strings.EqualFold(ks.value(fieldInclude), includeNone) }
 
-// OnlySleep reports whether a workload's autoscaling keys leave its size to its owner.
-func (ks Keys) OnlySleep() bool {
-	return len(ks) > 0 && len(ks.filter(func(k key) bool { return k.is(fieldMax) || k.is(fieldProfile) })) == 0
+// MayBound reports whether a workload's autoscaling keys can give it bounds. Any others leave its size to its owner.
+func (ks Keys) MayBound() bool {
+	return len(ks.filter(func(k key) bool { return k.is(fieldMax) || k.is(fieldProfile) })) > 0
 }
 
 // WakeOnRequest reports whether ks have that key. With no other, a workload has no HPA to show that it may sleep.

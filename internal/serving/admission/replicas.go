@@ -73,8 +73,8 @@ func (w *Webhooks) whyGuard(object *workload.Object, request admission.Request) 
 // startsScaling reports whether this very update turns autoscaling on. The same
 // edit usually takes replicas out of the manifest, before there is an HPA to see.
 func (w *Webhooks) startsScaling(old, object *workload.Object, namespace string) bool {
-	sizes := func(o *workload.Object) bool { return len(o.AutoscalingKeys()) > 0 && !o.AutoscalingKeys().OnlySleep() }
-	return !sizes(old) && sizes(object) && !w.Workloads.Inherits(object) && !object.CheckAutoscaling(w.Autoscaler.Surroundings(namespace)).Fatal()
+	return !old.AutoscalingKeys().MayBound() && object.AutoscalingKeys().MayBound() &&
+		!w.Workloads.Inherits(object) && !object.CheckAutoscaling(w.Autoscaler.Surroundings(namespace)).Fatal()
 }
 
 func (w *Webhooks) pathOf(ctx context.Context, kind *watch.Kind) ([]string, error) {

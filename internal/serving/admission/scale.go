@@ -39,7 +39,7 @@ func disownScale(_ context.Context, request admission.Request) admission.Respons
 // foreseeConflict returns a warning if Helm applies a replica count that the HPA will take from it, with no guard to give it back.
 func (w *Webhooks) foreseeConflict(ctx context.Context, object *workload.Object, request admission.Request) string {
 	kind := w.Workloads.Kind(workload.KindOf(object.APIVersion, object.Kind))
-	if w.ReplicaGuard || kind == nil || len(object.AutoscalingKeys()) == 0 || object.AutoscalingKeys().OnlySleep() {
+	if w.ReplicaGuard || kind == nil || !object.AutoscalingKeys().MayBound() {
 		return ""
 	}
 	var applied metav1.PartialObjectMetadata

@@ -65,8 +65,7 @@ func NewScaleDisowner(workloads *watch.Set, autoscaler Autoscaler) *ScaleDisowne
 
 // inTheWay takes nil too. A Rollout may be autoscaled by the keys of the Deployment that its workloadRef names.
 func inTheWay(o *workload.Object) bool {
-	return o != nil && o.ScaleInTheWay && !o.Deleting &&
-		(len(o.AutoscalingKeys()) > 0 && !o.AutoscalingKeys().OnlySleep() || o.WorkloadRef != nil)
+	return o != nil && o.ScaleInTheWay && !o.Deleting && (o.AutoscalingKeys().MayBound() || o.WorkloadRef != nil)
 }
 
 // Run works until ctx ends. It is for the leader.
