@@ -65,6 +65,11 @@ func (c *Catalog) Scalable() []Resource {
 	return slices.DeleteFunc(slices.Collect(maps.Values(c.resources)), func(r Resource) bool { return !r.Scalable || !r.Namespaced })
 }
 
+// Scales reports whether a kind is among the Scalable ones.
+func (c *Catalog) Scales(kind schema.GroupKind) bool {
+	return slices.ContainsFunc(c.Scalable(), func(r Resource) bool { return r.GroupKind() == kind })
+}
+
 // Changed returns a channel that is closed at the next change. Take it before
 // reading the catalog, so that no change falls between the two.
 func (c *Catalog) Changed() <-chan struct{} {

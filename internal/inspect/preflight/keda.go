@@ -17,31 +17,33 @@ import (
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/inspect/keda"
 	"evenkeel.dev/evenkeel/internal/inspect/view"
-	"evenkeel.dev/evenkeel/internal/kube"
 )
+
+// kedaCheck is the part of a check that reads KEDA's objects.
+type kedaCheck struct{ *check }
 
 // scaledObjects says what would stand for each of KEDA's objects. KEDA may go on
 // running beside Evenkeel, so one that cannot be translated is a note, and no problem.
-func (c *check) scaledObjects(ctx context.Context) {
+func (c kedaCheck) scaledObjects(ctx context.Context) {
 	var objects []*unstructured.Unstructured
-	c.eachOfKEDA(ctx, keda.ScaledObject, func(object *unstructured.Unstructured) {
+	c.eachOf(ctx, keda.ScaledObject, func(object *unstructured.Unstructured) {
 		object.SetManagedFields(nil)
 		objects = append(objects, object.DeepCopy())
 	})
 	if len(objects) > 0 {
 		c.translate(ctx, objects)
 	}
-	c.eachOfKEDA(ctx, keda.ScaledJob, func(object *unstructured.Unstructured) {
+	c.eachOf(ctx, keda.ScaledJob, func(object *unstructured.Unstructured) {
 		c.on(KEDA).of(keda.ScaledJob, object.GetNamespace(), object.GetName()).report(Note, "Not translated: Evenkeel starts no Jobs, so keep KEDA for this")
 	})
 }
 
-// eachOfKEDA visits nothing in a cluster that lacks the kind.
-func (c *check) eachOfKEDA(ctx context.Context, kind string, visit func(*unstructured.Unstructured)) {
+// eachOf visits nothing in a cluster that lacks the kind.
+func (c kedaCheck) eachOf(ctx context.Context, kind string, visit func(*unstructured.Unstructured)) {
 	if !c.serves(keda.GroupVersion.WithResource(strings.ToLower(kind) + "s")) {
 		return
 	}
-	c.unreadForKEDA(kind+"s", c.each(ctx, keda.GroupVersion.WithKind(kind), func(object *unstructured.Unstructured) error {
+	c.unreadable(kind+"s", c.each(ctx, keda.GroupVersion.WithKind(kind), func(object *unstructured.Unstructured) error {
 		if object.GetDeletionTimestamp() == nil {
 			visit(object)
 		}
@@ -49,8 +51,8 @@ func (c *check) eachOfKEDA(ctx context.Context, kind string, visit func(*unstruc
 	}, c.scope()))
 }
 
-// unreadForKEDA takes a lack of rights as lightly as autoscaling does for other projects' kinds.
-func (c *check) unreadForKEDA(what string, err error) {
+// unreadable takes a lack of rights as lightly as autoscaling does for other projects' kinds.
+func (c kedaCheck) unreadable(what string, err error) {
 	if apierrors.IsForbidden(err) {
 		c.on(KEDA).report(Note, "Not checked: you may not read %s", what)
 	} else {
@@ -58,10 +60,10 @@ func (c *check) unreadForKEDA(what string, err error) {
 	}
 }
 
-func (c *check) translate(ctx context.Context, objects []*unstructured.Unstructured) {
+func (c kedaCheck) translate(ctx context.Context, objects []*unstructured.Unstructured) {
 	authentications := map[keda.Ref]keda.Authentication{}
 	for _, kind := range []string{keda.TriggerAuthentication, keda.ClusterTriggerAuthentication} {
-		c.eachOfKEDA(ctx, kind, func(object *unstructured.Unstructured) {
+		c.eachOf(ctx, kind, func(object *unstructured.Unstructured) {
 			authentications[keda.Ref{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()}] = keda.ReadAuthentication(object)
 		})
 	}
@@ -98,13 +100,13 @@ type scaleTarget struct {
 }
 
 // scaleTargets has an entry for each ScaledObject's target. It lists only kinds that scale, so none can make it read a Secret.
-func (c *check) scaleTargets(ctx context.Context, objects []*unstructured.Unstructured) map[targetRef]scaleTarget {
+func (c kedaCheck) scaleTargets(ctx context.Context, objects []*unstructured.Unstructured) map[targetRef]scaleTarget {
 	targets := map[targetRef]scaleTarget{}
 	var kinds []schema.GroupVersionKind
 	for _, object := range objects {
 		ref := targetOf(object)
 		targets[ref] = scaleTarget{targetRef: ref}
-		if !slices.Contains(kinds, ref.kind) && c.scales(ref.kind.GroupKind()) {
+		if !slices.Contains(kinds, ref.kind) && c.cluster.Catalog.Scales(ref.kind.GroupKind()) {
 			kinds = append(kinds, ref.kind)
 		}
 	}
@@ -117,14 +119,10 @@ func (c *check) scaleTargets(ctx context.Context, objects []*unstructured.Unstru
 			return nil
 		}, c.scope())
 		if !meta.IsNoMatchError(err) { // With a version that is not served, the target is reported as missing.
-			c.unreadForKEDA("the "+kind.Kind+"s that KEDA scales", err)
+			c.unreadable("the "+kind.Kind+"s that KEDA scales", err)
 		}
 	}
 	return targets
-}
-
-func (c *check) scales(kind schema.GroupKind) bool {
-	return slices.ContainsFunc(c.cluster.Catalog.Scalable(), func(r kube.Resource) bool { return r.GroupKind() == kind })
 }
 
 func readTarget(ref targetRef, object *unstructured.Unstructured) scaleTarget {

@@ -130,7 +130,7 @@ func Run(ctx context.Context, cluster *kube.Cluster, options Options) ([]Finding
 	c.autoscaling(ctx, delivery)
 	c.metricsServer(ctx)
 	c.queries(delivery)
-	c.scaledObjects(ctx)
+	kedaCheck{c}.scaledObjects(ctx)
 	c.rollouts(ctx)
 	c.plugins(ctx)
 	c.notifications(ctx)

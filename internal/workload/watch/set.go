@@ -108,7 +108,7 @@ func (s *Set) Select(match func(*workload.Object) bool) []Ref {
 // Inherits reports whether the object's keys are only a copy of its controller's,
 // as a ReplicaSet's are of its Deployment's.
 func (s *Set) Inherits(o *workload.Object) bool {
-	return !o.Controller.Empty() && slices.ContainsFunc(s.cluster.Catalog.Scalable(), func(r kube.Resource) bool { return r.GroupKind() == o.Controller })
+	return !o.Controller.Empty() && s.cluster.Catalog.Scales(o.Controller)
 }
 
 // Run follows the catalog until ctx ends.
