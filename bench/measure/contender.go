@@ -10,9 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
-
 	"evenkeel.dev/evenkeel/test/harness"
 )
 
@@ -127,21 +124,19 @@ func (r *Running) Rest(period time.Duration) (Usage, error) {
 	return usage, errors.Join(err, <-scraped)
 }
 
-// Reads returns how many gets, lists and watches the process has sent to the API server.
-func (r *Running) Reads() (reads float64, _ error) {
+// Metrics scrapes the process.
+func (r *Running) Metrics() (Metrics, error) {
 	var page bytes.Buffer
 	if err := download("http://"+r.metricsAddr+"/metrics", &page); err != nil {
-		return 0, err
+		return nil, err
 	}
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(&page)
-	for _, metric := range families["rest_client_requests_total"].GetMetric() {
-		for _, label := range metric.GetLabel() {
-			if label.GetName() == "method" && label.GetValue() == http.MethodGet {
-				reads += metric.GetCounter().GetValue()
-			}
-		}
-	}
+	return ParseMetrics(&page)
+}
+
+// Reads returns how many gets, lists and watches the process has sent to the API server.
+func (r *Running) Reads() (float64, error) {
+	metrics, err := r.Metrics()
+	reads := metrics.Sum("rest_client_requests_total", Labels{"method": http.MethodGet})
 	if err == nil && reads == 0 {
 		err = errors.New("the process does not count its requests")
 	}

@@ -56,9 +56,9 @@ func Compare[T any](r *Report, columns []Column[T], rows ...Row[T]) {
 func (r *Report) judge(value, goal float64) string {
 	if value > goal {
 		r.misses++
-		return fmt.Sprintf("goal: at most %g, MISSED", goal)
+		return fmt.Sprintf("goal: at most %.5g, MISSED", goal)
 	}
-	return fmt.Sprintf("goal: at most %g, met", goal)
+	return fmt.Sprintf("goal: at most %.5g, met", goal)
 }
 
 // Err says how many goals were missed, if any were.

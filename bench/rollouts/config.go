@@ -33,14 +33,14 @@ func (s *stage) measureConfig(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	before, err := s.takeUpAndRestart(ctx, evenkeel, "config")
+	before, err := s.takeUpAndRestart(ctx, evenkeel, *atOnce, "config")
 	if err != nil {
 		return err
 	}
 	if err := measure.Each(*unrelated, func(i int) error { return s.seedConfig(ctx, *atOnce+i) }); err != nil {
 		return err
 	}
-	now, err := s.takeUpAndRestart(ctx, evenkeel, "config-unrelated")
+	now, err := s.takeUpAndRestart(ctx, evenkeel, *atOnce, "config-unrelated")
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func (s *stage) measureDeployments(ctx context.Context) error {
 	if err := measure.Each(*fleetSize-*atOnce, func(i int) error { return s.seedDeployment(ctx, measure.Place(*atOnce+i)) }); err != nil {
 		return err
 	}
-	cost, err := s.takeUpAndRestart(ctx, evenkeel, "deployments")
+	cost, err := s.takeUpAndRestart(ctx, evenkeel, *fleetSize, "deployments")
 	if err != nil {
 		return err
 	}
@@ -85,8 +85,8 @@ func (s *stage) releaseDeployments(ctx context.Context, c *measure.Contender) er
 	if err != nil {
 		return err
 	}
-	// settle returns how many reads have been sent, once all Deployments run an image and nothing is left to do.
-	settle := func(image string) (float64, error) {
+	// readsOnceAt returns how many reads have been sent, once all Deployments run an image and nothing is left to do.
+	readsOnceAt := func(image string) (float64, error) {
 		if err := s.awaitStable(ctx, *atOnce, image); err != nil {
 			return 0, err
 		}
@@ -95,7 +95,7 @@ func (s *stage) releaseDeployments(ctx context.Context, c *measure.Contender) er
 		}
 		return process.Reads()
 	}
-	before, err := settle("app:1")
+	before, err := readsOnceAt("app:1")
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (s *stage) releaseDeployments(ctx context.Context, c *measure.Contender) er
 	if err := measure.Each(*atOnce, func(i int) error { return s.Client.Patch(ctx, &appsv1.Deployment{ObjectMeta: measure.Place(i)}, patch) }); err != nil {
 		return err
 	}
-	after, err := settle("app:2")
+	after, err := readsOnceAt("app:2")
 	if err != nil {
 		return err
 	}

@@ -4,109 +4,88 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"slices"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/bench/measure"
 	"evenkeel.dev/evenkeel/test/harness"
 )
 
-// restCost is what a controller spends on a fleet that needs nothing, from its start.
-type restCost struct {
-	measure.Usage
-	startUp, startUpCPU time.Duration
-	writes              int
-}
-
-type restRow = measure.Row[restCost]
-
-func restRows(memoryGoal, startUpGoal float64) []restRow {
-	return []restRow{
-		{Name: "Most private memory at rest", Unit: "MiB", Goal: memoryGoal, Of: func(c restCost) float64 { return c.Private }},
-		{Name: "Most resident memory at rest", Unit: "MiB", Of: func(c restCost) float64 { return c.Resident }},
-		{Name: "Peak resident memory", Unit: "MiB", Of: func(c restCost) float64 { return c.Peak }},
-		{Name: "Start-up", Unit: "s", Goal: startUpGoal, Of: func(c restCost) float64 { return c.startUp.Seconds() }},
-		{Name: "CPU to start up", Unit: "s", Of: func(c restCost) float64 { return c.startUpCPU.Seconds() }},
-		{Name: "Writes of a restart", Of: func(c restCost) float64 { return float64(c.writes) }},
-	}
-}
-
+// compareFleets measures the controllers on a fleet at rest, and then on one ten times as large.
 func (s *stage) compareFleets(ctx context.Context) error {
-	s.report.Title(fmt.Sprintf("%d Rollouts, each with a Service and %d revisions", *fleetSize, revisions))
-	if err := s.seedFleet(ctx, 0, *fleetSize); err != nil {
-		return err
-	}
-	columns, err := inTurn(s, func(c *measure.Contender) (restCost, error) { return s.takeUpAndRestart(ctx, c, "fleet") })
+	small, err := s.compareAtRest(ctx, "fleet", 0, *fleetSize, 1.0/6)
 	if err != nil {
 		return err
 	}
-	measure.Compare(s.report, columns, restRows(0.25, 0)...)
-	s.report.AtMost("Evenkeel's writes of a restart", float64(columns[0].Figures.writes), 0, "")
-	if err := s.compareAborts(ctx); err != nil {
+	if err := s.compareAborts(ctx); err != nil || !only.Any("tenfold") {
 		return err
 	}
-	// They would only slow the seeding down.
-	if err := errors.Join(s.Kill(harness.ControllerManager), s.Kill(harness.Nodes)); err != nil {
+	if err := s.stopPods(); err != nil {
 		return err
 	}
-	base := measure.Column[restCost]{Name: "before", Figures: columns[0].Figures}
-	if only.Any("unrelated") {
-		s.report.Title(fmt.Sprintf("Evenkeel, with %d unrelated Pods, Services, ReplicaSets and Secrets added", *unrelated))
-		if err := s.grow(ctx, "unrelated", base, *fleetSize, s.seedUnrelated, restRows(1.1, 0)); err != nil {
-			return err
+	large, err := s.compareAtRest(ctx, "tenfold", *fleetSize, 10**fleetSize, 1.0/10)
+	if err != nil {
+		return err
+	}
+	s.report.AtMost("Evenkeel's CPU to start up", large.startUpCPU.Seconds(), 10, "s")
+	s.report.Title("Evenkeel on that fleet, and on a tenth of it")
+	measure.Compare(s.report, []measure.Column[restCost]{{Name: "now", Figures: large}, {Name: "before", Figures: small}}, restRows(10, 10)...)
+	return nil
+}
+
+// compareAtRest grows the fleet from one size to another, and returns what it costs Evenkeel. memoryGoal is a share of Argo's.
+func (s *stage) compareAtRest(ctx context.Context, name string, from, size int, memoryGoal float64) (restCost, error) {
+	s.report.Title(fmt.Sprintf("%d Rollouts, each with a Service and %d revisions: the median of %d restarts", size, revisions, *restarts))
+	if err := s.seedFleet(ctx, from, size); err != nil {
+		return restCost{}, err
+	}
+	// Argo goes first. It caches whole objects, and would otherwise be charged for the records that Evenkeel leaves on them.
+	columns := make([]measure.Column[restCost], len(s.contenders))
+	for i, c := range slices.Backward(s.contenders) {
+		cost, err := s.measureFleet(ctx, c, size, name)
+		if err != nil {
+			return restCost{}, fmt.Errorf("measure %s: %w", c.Name, err)
 		}
+		columns[i] = measure.Column[restCost]{Name: c.Name, Figures: cost}
 	}
-	if !only.Any("tenfold") {
-		return nil
-	}
-	s.report.Title(fmt.Sprintf("Evenkeel, with the fleet grown to %d Rollouts", 10**fleetSize))
-	return s.grow(ctx, "tenfold", base, 10**fleetSize, func(ctx context.Context) error { return s.seedFleet(ctx, *fleetSize, 10**fleetSize) }, restRows(10, 10))
+	measure.Compare(s.report, columns, restRows(memoryGoal, 0)...)
+	s.report.AtMost("Evenkeel's writes of a restart", float64(columns[0].Figures.writes), 0, "")
+	return columns[0].Figures, nil
 }
 
-// grow adds objects, after which the fleet has this size, and measures Evenkeel again.
-func (s *stage) grow(ctx context.Context, name string, base measure.Column[restCost], size int, seed func(context.Context) error, rows []restRow) error {
-	if err := seed(ctx); err != nil {
+// measureUnrelated compares Evenkeel on a fleet before and after the cluster fills with other objects.
+// It has a stage of its own, because those objects would cost Argo memory.
+func (s *stage) measureUnrelated(ctx context.Context) error {
+	s.report.Title(fmt.Sprintf("Evenkeel on %d Rollouts, with %d unrelated Pods, Services, ReplicaSets and Secrets added", *fleetSize, *unrelated))
+	if err := errors.Join(s.seedFleet(ctx, 0, *fleetSize), s.stopPods()); err != nil {
 		return err
 	}
-	cost, err := s.takeUpAndRestart(ctx, s.contenders[0], name)
+	before, err := s.measureFleet(ctx, s.contenders[0], *fleetSize, "alone")
 	if err != nil {
 		return err
 	}
-	measure.Compare(s.report, []measure.Column[restCost]{{Name: "now", Figures: cost}, base}, rows...)
-	s.report.AtMost("Evenkeel's writes of a restart", float64(cost.writes), 0, "")
-	// The figures count only if the whole fleet was taken up.
-	return s.awaitPhase(ctx, "", size, v1alpha1.RolloutPhaseHealthy, fmt.Sprint("app:", revisions))
+	if err := s.seedUnrelated(ctx); err != nil {
+		return err
+	}
+	now, err := s.measureFleet(ctx, s.contenders[0], *fleetSize, "unrelated")
+	if err != nil {
+		return err
+	}
+	measure.Compare(s.report, []measure.Column[restCost]{{Name: "now", Figures: now}, {Name: "before", Figures: before}}, restRows(1.1, 0)...)
+	s.report.AtMost("Evenkeel's writes of a restart", float64(now.writes), 0, "")
+	return nil
 }
 
-// takeUpAndRestart lets one process make the fleet its own, and measures the next.
-func (s *stage) takeUpAndRestart(ctx context.Context, c *measure.Contender, name string) (cost restCost, err error) {
-	first, err := c.Start(ctx)
+// measureFleet is takeUpAndRestart for what seedFleet has made. The figures count only if the contender leaves all of it Healthy.
+func (s *stage) measureFleet(ctx context.Context, c *measure.Contender, size int, name string) (restCost, error) {
+	cost, err := s.takeUpAndRestart(ctx, c, size, name)
 	if err != nil {
 		return cost, err
 	}
-	_, err = first.Quiet(ctx)
-	if first.Stop(); err != nil {
-		return cost, err
-	}
-	mark := s.Mark()
-	process, err := c.Start(ctx)
-	if err != nil {
-		return cost, err
-	}
-	defer process.Stop()
-	quiet, err := process.Quiet(ctx)
-	if err != nil {
-		return cost, err
-	}
-	started, err := measure.UsageOf(process.PID)
-	if err != nil {
-		return cost, err
-	}
-	cost.startUp, cost.startUpCPU = quiet.Sub(process.Started), started.CPU
-	if cost.Usage, err = process.Rest(*rest); err != nil {
-		return cost, err
-	}
-	writes, err := c.Writes(mark)
-	cost.writes = len(writes)
-	return cost, errors.Join(err, process.Profile(name+"-heap", "heap?gc=1"))
+	return cost, s.awaitPhase(ctx, "", size, v1alpha1.RolloutPhaseHealthy, fmt.Sprint("app:", revisions))
+}
+
+// stopPods ends the parts of the sandbox that make and run pods, which would only slow the seeding down.
+func (s *stage) stopPods() error {
+	return errors.Join(s.Kill(harness.ControllerManager), s.Kill(harness.Nodes))
 }

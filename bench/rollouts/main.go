@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -19,12 +20,16 @@ var (
 	unrelated = flag.Int("unrelated", 10000, "unrelated Pods, Services, ReplicaSets and Secrets, of each")
 	atOnce    = flag.Int("releases", 100, "releases at once")
 	rest      = flag.Duration("rest", 45*time.Second, "how long to watch a controller at rest")
-	only      = measure.Only("the parts to run; the last two include fleet", "deployments", "releases", "notifications", "config", "fleet", "unrelated", "tenfold")
+	restarts  = flag.Int("restarts", 3, "how often a controller is restarted on a fleet at rest, for the median")
+	only      = measure.Only("the parts to run; tenfold includes fleet", "deployments", "releases", "notifications", "config", "unrelated", "fleet", "tenfold")
 )
 
 func main() { measure.Main(run) }
 
 func run(ctx context.Context) error {
+	if *restarts < 1 {
+		return errors.New("-restarts must be at least 1")
+	}
 	if *argo != "" {
 		if err := harness.Isolate(); err != nil {
 			return err
@@ -51,7 +56,12 @@ func run(ctx context.Context) error {
 			return err
 		}
 	}
-	if only.Any("fleet", "unrelated", "tenfold") {
+	if only.Any("unrelated") {
+		if err := onStage(ctx, report, (*stage).measureUnrelated); err != nil {
+			return err
+		}
+	}
+	if only.Any("fleet", "tenfold") {
 		if err := onStage(ctx, report, (*stage).compareFleets); err != nil {
 			return err
 		}
