@@ -16,9 +16,10 @@ import (
 // Contender is a controller to measure: Evenkeel or a peer.
 type Contender struct {
 	Name string
+	// User is its name in the audit log.
+	User string
 
 	cluster *harness.Cluster
-	user    string
 	start   func(context.Context) (*Running, error)
 }
 
@@ -45,7 +46,7 @@ func Evenkeel(ctx context.Context, cluster *harness.Cluster, values string) (*Co
 	if err != nil {
 		return nil, err
 	}
-	return &Contender{Name: "Evenkeel", cluster: cluster, user: operator.User, start: func(ctx context.Context) (*Running, error) {
+	return &Contender{Name: "Evenkeel", cluster: cluster, User: operator.User, start: func(ctx context.Context) (*Running, error) {
 		started := time.Now()
 		replica, err := operator.Start(ctx)
 		if err != nil {
@@ -63,7 +64,7 @@ func (c *Contender) Start(ctx context.Context) (*Running, error) { return c.star
 
 // Writes lists the contender's write requests since a mark, but for those to Leases.
 func (c *Contender) Writes(since harness.Mark) ([]harness.Write, error) {
-	writes, err := c.cluster.Writes(since, c.user)
+	writes, err := c.cluster.Writes(since, c.User)
 	return slices.DeleteFunc(writes, func(w harness.Write) bool { return w.Resource == "leases" }), err
 }
 

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"io"
+	"slices"
 
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
@@ -42,4 +43,25 @@ func (m Metrics) Sum(family string, labels Labels) (sum float64) {
 		sum += series.GetCounter().GetValue() + series.GetGauge().GetValue() + float64(series.GetHistogram().GetSampleCount())
 	}
 	return sum
+}
+
+// Observed adds up all that those series of a histogram have observed.
+func (m Metrics) Observed(family string, labels Labels) (sum float64) {
+	for _, series := range m.Series(family, labels) {
+		sum += series.GetHistogram().GetSampleSum()
+	}
+	return sum
+}
+
+// Values returns, sorted, the values that a label has in a family.
+func (m Metrics) Values(family, name string) (values []string) {
+	for _, series := range m[family].GetMetric() {
+		for _, label := range series.GetLabel() {
+			if label.GetName() == name {
+				values = append(values, label.GetValue())
+			}
+		}
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
 }

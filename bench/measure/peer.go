@@ -45,7 +45,7 @@ func Peer(ctx context.Context, cluster *harness.Cluster, spec PeerSpec) (*Conten
 		return nil, err
 	}
 	return &Contender{
-		Name: spec.Name, cluster: cluster, user: user,
+		Name: spec.Name, cluster: cluster, User: user,
 		start: func(ctx context.Context) (*Running, error) { return spec.run(ctx, cluster.Dir, kubeconfig) },
 	}, nil
 }

@@ -96,7 +96,7 @@ func (s *stage) pauseAtHalf(ctx context.Context, c *measure.Contender, meta meta
 		Steps:                      []v1alpha1.Step{{SetWeight: new(int32(50))}, {Pause: &v1alpha1.Pause{}}},
 	}
 	if err := errors.Join(s.TryApply(ctx, meta.Namespace, fmt.Sprintf(ingress, meta.Namespace)),
-		s.Client.Create(ctx, service(meta.Namespace, "stable", meta.Name)), s.Client.Create(ctx, service(meta.Namespace, "canary", meta.Name)),
+		s.Client.Create(ctx, measure.Service(meta.Namespace, "stable", meta.Name)), s.Client.Create(ctx, measure.Service(meta.Namespace, "canary", meta.Name)),
 		s.Client.Create(ctx, ro),
 	); err != nil {
 		return err

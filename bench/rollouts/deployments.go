@@ -56,7 +56,7 @@ func (s *stage) measureDeployments(ctx context.Context) error {
 func (s *stage) seedDeployment(ctx context.Context, meta metav1.ObjectMeta) error {
 	d := annotated(meta, 0)
 	d.Spec.Template.Spec.Containers[0].Image = fmt.Sprint("app:", revisions)
-	err := s.Client.Create(ctx, service(d.Namespace, d.Name, d.Name))
+	err := s.Client.Create(ctx, measure.Service(d.Namespace, d.Name, d.Name))
 	for n := 1; n <= revisions && err == nil; n++ {
 		template := d.Spec.Template.DeepCopy()
 		template.Labels = labels.Merge(template.Labels, labels.Set{inplace.LabelHash: fmt.Sprint("v", n)})
@@ -80,7 +80,7 @@ func (s *stage) releaseDeployments(ctx context.Context, c *measure.Contender) er
 	defer process.Stop()
 	err = measure.Each(*atOnce, func(i int) error {
 		d := annotated(measure.Place(i), 5)
-		return errors.Join(s.Client.Create(ctx, service(d.Namespace, d.Name, d.Name)), s.Client.Create(ctx, d))
+		return errors.Join(s.Client.Create(ctx, measure.Service(d.Namespace, d.Name, d.Name)), s.Client.Create(ctx, d))
 	})
 	if err != nil {
 		return err

@@ -33,14 +33,6 @@ func canary(meta metav1.ObjectMeta, replicas int32) *v1alpha1.Rollout {
 	return ro
 }
 
-// service is headless, because the sandbox has too few addresses for a fleet.
-func service(namespace, name, app string) *corev1.Service {
-	return &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
-		Spec:       corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Selector: map[string]string{"app": app}, Ports: []corev1.ServicePort{{Port: 80}}},
-	}
-}
-
 // seedFleet makes Rollouts without pods, each with a Service and the ReplicaSets that earlier releases would have left.
 func (s *stage) seedFleet(ctx context.Context, from, to int) error {
 	return measure.Each(to-from, func(i int) error {
@@ -48,7 +40,7 @@ func (s *stage) seedFleet(ctx context.Context, from, to int) error {
 		ro.Annotations = map[string]string{v1alpha1.AnnotationRevision: strconv.Itoa(revisions)}
 		ro.Spec.Strategy.Canary.StableService = ro.Name
 		ro.Spec.Template.Spec.Containers[0].Image = fmt.Sprint("app:", revisions)
-		err := errors.Join(s.Client.Create(ctx, service(ro.Namespace, ro.Name, ro.Name)), s.Client.Create(ctx, ro))
+		err := errors.Join(s.Client.Create(ctx, measure.Service(ro.Namespace, ro.Name, ro.Name)), s.Client.Create(ctx, ro))
 		for n := 1; n <= revisions && err == nil; n++ {
 			ro.Spec.Template.Spec.Containers[0].Image = fmt.Sprint("app:", n)
 			hash := revision.Digest(&ro.Spec.Template).Sum.Hash(nil)
@@ -68,7 +60,7 @@ func (s *stage) seedUnrelated(ctx context.Context) error {
 		template := measure.Template(meta.Name)
 		return errors.Join(
 			s.Client.Create(ctx, &corev1.Pod{ObjectMeta: meta, Spec: *template.Spec.DeepCopy()}),
-			s.Client.Create(ctx, service(meta.Namespace, meta.Name, meta.Name)),
+			s.Client.Create(ctx, measure.Service(meta.Namespace, meta.Name, meta.Name)),
 			s.Client.Create(ctx, &corev1.Secret{ObjectMeta: meta, StringData: map[string]string{"key": strings.Repeat("x", 3000)}}),
 			s.Client.Create(ctx, &appsv1.ReplicaSet{ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{
 				Replicas: new(int32), Selector: &metav1.LabelSelector{MatchLabels: template.Labels}, Template: template,

@@ -20,7 +20,8 @@ type Mark struct {
 
 // Write is one request that tried to change the cluster, whether or not it did.
 type Write struct {
-	At                                     time.Time
+	// At is when the server received it, and Answered when it had finished with it.
+	At, Answered                           time.Time
 	User, Verb                             string
 	Resource, Subresource, Namespace, Name string
 	Code                                   int
@@ -81,10 +82,12 @@ func readWrite(line []byte) (Write, error) {
 		ObjectRef                struct{ Resource, Subresource, Namespace, Name string }
 		ResponseStatus           struct{ Code int }
 		RequestReceivedTimestamp time.Time
+		StageTimestamp           time.Time
 	}
 	err := json.Unmarshal(line, &e)
 	return Write{
-		At: e.RequestReceivedTimestamp, User: e.User.Username, Verb: e.Verb, Code: e.ResponseStatus.Code, DryRun: strings.Contains(e.RequestURI, "dryRun="),
+		At: e.RequestReceivedTimestamp, Answered: e.StageTimestamp,
+		User: e.User.Username, Verb: e.Verb, Code: e.ResponseStatus.Code, DryRun: strings.Contains(e.RequestURI, "dryRun="),
 		Resource: e.ObjectRef.Resource, Subresource: e.ObjectRef.Subresource, Namespace: e.ObjectRef.Namespace, Name: e.ObjectRef.Name,
 	}, err
 }
