@@ -110,14 +110,21 @@ linters:
           msg: a planner is given the time
         - pattern: ^(fmt\.(Print|Scan).*|print|println|net\.(Dial|Listen|Lookup|Resolve).*)$
           msg: a planner does no I/O
+        - pattern: ^kube\.New(Typed|JSON|Raw|Metadata)Cache$
+          msg: declare the watch in package caches
     nolintlint:
       require-explanation: true
       require-specific: true
   exclusions:
     generated: strict
     rules:
-      # forbidigo applies to the same files as depguard's rule "pure".
+      # The commands that only read have watches of their own.
       - linters: [forbidigo]
+        text: package caches
+        path: ^internal/(caches|inspect|dashboard)/
+      # The other patterns apply to the same files as depguard's rule "pure".
+      - linters: [forbidigo]
+        text: a planner
         path-except: ^internal/(.*/plan|altered|annotation|event|freeze|hpa|inplace|names|ownership|podconfig|workload|autoscale/schedule|rollout/(capacity|config|group|model|pods|pods/.*|progress|revision|status|strategy|task)|traffic|traffic/(alb|ambassador|apisix|appmesh|gateway|istio|nginx|smi|traefik))/[^/]*\.go$
       - linters: [forbidigo]
         path: _test\.go$

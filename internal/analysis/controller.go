@@ -21,7 +21,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/analysis/metricplugin"
 	"evenkeel.dev/evenkeel/internal/analysis/plan"
 	"evenkeel.dev/evenkeel/internal/analysis/provider"
-	"evenkeel.dev/evenkeel/internal/analysis/templatecache"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/plugin"
 )
@@ -66,9 +66,7 @@ func New(cluster *kube.Cluster, events *kube.Events, options Options) *Controlle
 		return cluster.Client.Get(ctx, name, secret)
 	}
 	c := &Controller{
-		Runs: kube.NewJSONCache(cluster, kube.Scope{
-			Resource: v1alpha1.AnalysisRunResource, Namespace: cluster.Namespace, Labels: templatecache.InstanceSelector(options.InstanceID),
-		}, decodeRun),
+		Runs:   caches.AnalysisRuns(cluster, caches.OfInstance(options.InstanceID), decodeRun),
 		client: cluster.Client, events: events, standing: events.Standing("analysis"), passes: kube.NewPassMetrics("analysis_run"),
 		status: kube.NewInlineStatus[v1alpha1.AnalysisRunStatus](cluster, v1alpha1.AnalysisRunResource),
 	}

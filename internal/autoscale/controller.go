@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -18,6 +17,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/autoscale/poll"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/waker/detour"
 	"evenkeel.dev/evenkeel/internal/workload"
@@ -68,17 +68,16 @@ func New(config Config) *Controller {
 	c := &Controller{Config: config, standing: config.Events.Standing("autoscaling")}
 	c.loop = kube.NewLoop("autoscale", workers, c.pass)
 
-	c.hpas = kube.NewTypedCache(c.Cluster,
-		kube.Scope{Resource: autoscalingv2.SchemeGroupVersion.WithResource("horizontalpodautoscalers"), Namespace: c.Cluster.Namespace}, trimHPA)
+	c.hpas = caches.HPAs(c.Cluster, trimHPA)
 	c.byWorkload, c.byAPI = c.hpas.Index(workloadKeys), c.hpas.Index(apiKeys)
 
-	c.namespaces = kube.NewMetadataCache(c.Cluster, c.Cluster.NamespacesScope(), func(namespace *metav1.PartialObjectMetadata) *annotation.Keys {
+	c.namespaces = caches.Namespaces(c.Cluster, func(namespace *metav1.PartialObjectMetadata) *annotation.Keys {
 		if keys := annotation.Ours(namespace.Annotations).Inherited(); len(keys) > 0 {
 			return &keys
 		}
 		return nil
 	})
-	c.profiles = kube.NewTypedCache(c.Cluster, kube.ConfigMapScope(c.Profiles),
+	c.profiles = caches.ConfigMap(c.Cluster, c.Profiles,
 		func(profiles *corev1.ConfigMap) *annotation.Profiles { return new(annotation.Profiles(profiles.Data)) })
 	c.keyless, c.samples = newKeyless(c.Cluster, c.Workloads, c.keylessChanged), newSamples(c.Cluster, c.wake)
 	c.route()

@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/workload/watch"
 )
@@ -74,12 +75,11 @@ func (k *keyless) follow(ctx context.Context, wanted map[kube.Resource]bool) {
 }
 
 func (k *keyless) watch(ctx context.Context, resource kube.Resource) *keylessKind {
-	scope := kube.Scope{Resource: resource.GroupVersionResource, Namespace: k.cluster.Namespace}
-	cache := kube.NewMetadataCache(k.cluster, scope, func(o *metav1.PartialObjectMetadata) *keylessObject {
+	cache := caches.WorkloadMetadata(k.cluster, resource.GroupVersionResource, func(o metav1.Object) *keylessObject {
 		if metav1.GetControllerOfNoCopy(o) != nil {
 			return nil
 		}
-		return &keylessObject{namespace: o.Namespace, generation: o.Generation}
+		return &keylessObject{namespace: o.GetNamespace(), generation: o.GetGeneration()}
 	})
 	cache.OnChange(func(change kube.Change[keylessObject]) {
 		if change.Old == nil || change.New == nil || *change.Old != *change.New {

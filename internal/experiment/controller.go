@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -16,6 +14,7 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/analysis"
 	"evenkeel.dev/evenkeel/internal/analysis/templatecache"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/experiment/plan"
 	"evenkeel.dev/evenkeel/internal/kube"
@@ -54,20 +53,14 @@ func New(
 ) *Controller {
 	c := &Controller{
 		client: cluster.Client, events: events, standing: events.Standing("experiment"), passes: kube.NewPassMetrics("experiment"),
-		status: kube.NewInlineStatus[v1alpha1.ExperimentStatus](cluster, v1alpha1.ExperimentResource),
-		experiments: kube.NewJSONCache(cluster, kube.Scope{
-			Resource: v1alpha1.ExperimentResource, Namespace: cluster.Namespace, Labels: templatecache.InstanceSelector(instanceID),
-		}, decodeExperiment),
-		runs: runs, runsByOwner: runs.Index(func(run *analysis.Run) []kube.Key { return ownerOf(run.Identity) }),
+		status:      kube.NewInlineStatus[v1alpha1.ExperimentStatus](cluster, v1alpha1.ExperimentResource),
+		experiments: caches.Experiments(cluster, caches.OfInstance(instanceID), decodeExperiment),
+		runs:        runs, runsByOwner: runs.Index(func(run *analysis.Run) []kube.Key { return ownerOf(run.Identity) }),
 		templates: templates, needed: make(chan struct{}, 1),
 	}
 	c.loop = kube.NewLoop("experiment", workers, c.passes.Measure(c.pass, func(key kube.Key) bool { return c.experiments.Get(key) != nil }))
-	c.replicaSets = follow(kube.NewTypedCache(cluster, kube.Scope{
-		Resource: appsv1.SchemeGroupVersion.WithResource("replicasets"), Namespace: cluster.Namespace, Labels: v1alpha1.LabelPodTemplateHash,
-	}, trimReplicaSet), c.loop.Add)
-	c.services = follow(kube.NewTypedCache(cluster, kube.Scope{
-		Resource: corev1.SchemeGroupVersion.WithResource("services"), Namespace: cluster.Namespace,
-	}, trimService), c.loop.Add)
+	c.replicaSets = follow(caches.ReplicaSets(cluster, trimReplicaSet), c.loop.Add)
+	c.services = follow(caches.Services(cluster, trimService), c.loop.Add)
 	c.experiments.OnChange(func(change kube.Change[experiment]) {
 		if change.Old != nil && (change.New == nil || change.New.UID != change.Old.UID) {
 			c.standing.Forget(change.Old.UID)

@@ -20,8 +20,8 @@ import (
 // returns. An object that trims to nil costs nothing and wakes nobody, which an
 // informer cannot offer. Values are shared: callers must not change them.
 //
-// Build one with NewTypedCache, NewJSONCache or NewMetadataCache, add indexes
-// and handlers, then call Run.
+// Build one with NewTypedCache, NewJSONCache or NewMetadataCache, or in the operator with package caches.
+// Add indexes and handlers, then call Run. Caches of the same scope and form share one watch.
 type Cache[T any] struct {
 	name   string
 	source toolscache.ListerWatcher

@@ -38,6 +38,8 @@ type Cluster struct {
 	Namespace string
 	// Namespaces limits a client's watches to several instead, in order of name. The operator never sets it.
 	Namespaces []string
+
+	streams *streams
 }
 
 // Connect prepares the clients for a cluster. It sends no request.
@@ -56,7 +58,7 @@ func Connect(config *rest.Config, scheme *runtime.Scheme, namespace string) (*Cl
 	if err != nil {
 		return nil, fmt.Errorf("build discovery client: %w", err)
 	}
-	c := &Cluster{Config: config, HTTP: httpClient, Client: client.WithFieldOwner(direct, FieldOwner), Namespace: namespace}
+	c := &Cluster{Config: config, HTTP: httpClient, Client: client.WithFieldOwner(direct, FieldOwner), Namespace: namespace, streams: &streams{}}
 	if c.REST, err = c.restClient(corev1.SchemeGroupVersion, runtime.ContentTypeJSON); err != nil {
 		return nil, err
 	}

@@ -26,6 +26,7 @@ func (c *Cluster) As(user string, groups []string) (*Cluster, error) {
 	as := &Cluster{
 		Config: config, HTTP: &httpClient, Client: client.WithFieldOwner(direct, FieldOwner),
 		Catalog: c.Catalog, Namespace: c.Namespace, Namespaces: c.Namespaces,
+		streams: &streams{}, // A watch is shared only among those who have the same rights.
 	}
 	as.REST, err = as.restClient(corev1.SchemeGroupVersion, runtime.ContentTypeJSON)
 	return as, err

@@ -3,11 +3,8 @@ package kube
 import (
 	"context"
 	"fmt"
-	"io"
-	"net/http"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +15,7 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
 )
 
 // pageSize bounds the whole objects held at once on servers that cannot stream a listing.
@@ -32,11 +30,6 @@ type Scope struct {
 	Namespaces []string
 	// Labels and Fields are selectors that the server applies.
 	Labels, Fields string
-}
-
-// ConfigMapScope is that of one ConfigMap, or with no namespace of all that have its name.
-func ConfigMapScope(key Key) Scope {
-	return Scope{Resource: corev1.SchemeGroupVersion.WithResource("configmaps"), Namespace: key.Namespace, Fields: "metadata.name=" + key.Name}
 }
 
 var namespacesResource = corev1.SchemeGroupVersion.WithResource("namespaces")
@@ -58,8 +51,8 @@ func NewTypedCache[O runtime.Object, T any](c *Cluster, scope Scope, trim func(O
 		return spread(scope, func(one Scope) *Cache[T] { return NewTypedCache(c, one, trim) })
 	}
 	client, err := c.forWatches().restClient(scope.Resource.GroupVersion(), runtime.ContentTypeProtobuf)
-	return newSourceCache(scope, source{
-		err: err,
+	return newSourceCache(c, scope, source{
+		form: typedForm, err: err,
 		list: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			return request(client, scope, options).Do(ctx).Get()
 		},
@@ -75,8 +68,8 @@ func NewMetadataCache[T any](c *Cluster, scope Scope, trim func(*metav1.PartialO
 		return spread(scope, func(one Scope) *Cache[T] { return NewMetadataCache(c, one, trim) })
 	}
 	client, err := metadata.NewForConfigAndClient(c.Config, c.forWatches().HTTP)
-	return newSourceCache(scope, source{
-		err: err,
+	return newSourceCache(c, scope, source{
+		form: metadataForm, err: err,
 		list: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			return client.Resource(scope.Resource).Namespace(scope.Namespace).List(ctx, options)
 		},
@@ -94,12 +87,13 @@ func typed[O runtime.Object, T any](trim func(O) *T) func(runtime.Object) *T {
 
 // source reads whole objects from the server, or fails with err.
 type source struct {
+	form  form
 	err   error
 	list  func(context.Context, metav1.ListOptions) (runtime.Object, error)
 	watch func(context.Context, metav1.ListOptions) (watch.Interface, error)
 }
 
-func newSourceCache[T any](scope Scope, from source, trim func(runtime.Object) *T) *Cache[T] {
+func newSourceCache[T any](cluster *Cluster, scope Scope, from source, trim func(runtime.Object) *T) *Cache[T] {
 	c := newCache(scope.Resource.GroupResource().String(), trim)
 	c.source = &toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
@@ -120,11 +114,12 @@ func newSourceCache[T any](scope Scope, from source, trim func(runtime.Object) *
 				return nil, from.err
 			}
 			options.LabelSelector, options.FieldSelector, options.Watch = scope.Labels, scope.Fields, true
-			events, err := from.watch(ctx, options)
-			if err != nil {
-				return nil, err
+			after := options.ResourceVersion
+			if ptr.Deref(options.SendInitialEvents, false) {
+				after = ""
 			}
-			return newWatcher(trimmer[T]{events, c}), nil
+			return cluster.streams.watch(ctx, subject{scope.Resource, scope.Namespace, scope.Labels, scope.Fields, from.form}, after,
+				func(ctx context.Context) (watch.Interface, error) { return from.watch(ctx, options) }, c.trimEvent)
 		},
 	}
 	return c
@@ -149,35 +144,16 @@ func (c *Cache[T]) trimPage(page runtime.Object) (runtime.Object, error) {
 	})
 }
 
-// trimmer turns a watch of whole objects into one of items.
-type trimmer[T any] struct {
-	events watch.Interface
-	cache  *Cache[T]
-}
-
-func (t trimmer[T]) Close() { t.events.Stop() }
-
-func (t trimmer[T]) Decode() (watch.EventType, runtime.Object, error) {
-	for event := range t.events.ResultChan() {
-		if event.Type == watch.Error || event.Type == watch.Bookmark {
-			return event.Type, event.Object, nil
-		}
-		identity, err := meta.Accessor(event.Object)
-		if err != nil {
-			return "", nil, err
-		}
-		t.cache.receive(identity)
-		value := t.cache.tapped(Receipt[T]{identity, t.cache.trimWatched(event.Object, identity), event.Type == watch.Added, event.Type == watch.Deleted})
-		// The reflector holds all of a streamed listing until it ends, so it is spared what is of no interest.
-		if value != nil || event.Type != watch.Added || t.cache.HasSynced() {
-			return event.Type, newItem(identity, value), nil
-		}
+// trimEvent turns an event with a whole object into one with an item, and reports whether the reflector needs it.
+func (c *Cache[T]) trimEvent(event watch.Event) (watch.Event, bool) {
+	identity, isObject := event.Object.(metav1.Object)
+	if !isObject || event.Type == watch.Bookmark {
+		return event, true
 	}
-	return "", nil, io.EOF
-}
-
-func newWatcher(decoder watch.Decoder) watch.Interface {
-	return watch.NewStreamWatcher(decoder, apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding"))
+	c.receive(identity)
+	value := c.tapped(Receipt[T]{identity, c.trimWatched(event.Object, identity), event.Type == watch.Added, event.Type == watch.Deleted})
+	// The reflector holds all of a streamed listing until it ends, so it is spared what is of no interest.
+	return watch.Event{Type: event.Type, Object: newItem(identity, value)}, value != nil || event.Type != watch.Added || c.HasSynced()
 }
 
 // JSONClient returns a client that sends and returns an API group's objects as JSON, without decoding them.

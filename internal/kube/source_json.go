@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,17 +23,22 @@ import (
 // several times as long to pass over an object, and does so more than once.
 var asSent = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
-// NewJSONCache follows any resource, and hands each object to decode as the
-// JSON that the server sent, so one that does not fit its Go type cannot break
-// the list or the watch. decode may keep its argument, and returns nil for an
-// object of no interest. Observe encodes the object it is given for decode.
+// NewJSONCache is NewRawCache for a caller that reads only the JSON.
 func NewJSONCache[T any](c *Cluster, scope Scope, decode func([]byte) *T) *Cache[T] {
+	return NewRawCache(c, scope, func(object *RawObject) *T { return decode(object.JSON) })
+}
+
+// NewRawCache follows any resource, and hands each object to decode as the
+// JSON that the server sent, so one that does not fit its Go type cannot break
+// the list or the watch. decode may keep its argument but must not change it, and returns
+// nil for an object of no interest. Observe encodes the object it is given for decode.
+func NewRawCache[T any](c *Cluster, scope Scope, decode func(*RawObject) *T) *Cache[T] {
 	if len(scope.Namespaces) > 0 {
-		return spread(scope, func(one Scope) *Cache[T] { return NewJSONCache(c, one, decode) })
+		return spread(scope, func(one Scope) *Cache[T] { return NewRawCache(c, one, decode) })
 	}
 	client, err := c.forWatches().restClient(scope.Resource.GroupVersion(), runtime.ContentTypeJSON)
-	return newSourceCache(scope, source{
-		err: err,
+	return newSourceCache(c, scope, source{
+		form: jsonForm, err: err,
 		list: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			body, err := Send(ctx, request(client, scope, options))
 			if err != nil {
@@ -44,21 +51,25 @@ func NewJSONCache[T any](c *Cluster, scope Scope, decode func([]byte) *T) *Cache
 			if err != nil {
 				return nil, err
 			}
-			return newWatcher(jsonEvents{body, jsontext.NewDecoder(body, asSent)}), nil
+			reporter := apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")
+			return watch.NewStreamWatcher(jsonEvents{body, jsontext.NewDecoder(body, asSent)}, reporter), nil
 		},
 	}, func(object runtime.Object) *T {
 		if raw, ok := object.(*RawObject); ok {
-			return decode(raw.JSON)
+			return decode(raw)
 		}
 		encoded, err := json.Marshal(object)
 		if err != nil {
 			panic(fmt.Sprintf("%T came from the API server but cannot be encoded: %v", object, err))
 		}
-		return decode(encoded)
+		identity := object.(metav1.Object)
+		return decode(&RawObject{JSON: encoded, ObjectMeta: metav1.ObjectMeta{
+			Namespace: identity.GetNamespace(), Name: identity.GetName(), ResourceVersion: identity.GetResourceVersion(), Labels: identity.GetLabels(),
+		}})
 	})
 }
 
-// RawObject is an API object left as JSON, with only its identity decoded.
+// RawObject is an API object left as JSON, with only its identity and its labels decoded.
 // Pass one to Observe to store a response without decoding it twice.
 type RawObject struct {
 	metav1.ObjectMeta
@@ -75,16 +86,17 @@ func (o *RawObject) DeepCopyObject() runtime.Object { return new(*o) }
 func ParseRawObject(data []byte) (*RawObject, error) {
 	var head struct {
 		Metadata struct {
-			Namespace       string `json:"namespace"`
-			Name            string `json:"name"`
-			ResourceVersion string `json:"resourceVersion"`
+			Namespace       string            `json:"namespace"`
+			Name            string            `json:"name"`
+			ResourceVersion string            `json:"resourceVersion"`
+			Labels          map[string]string `json:"labels"`
 		} `json:"metadata"`
 	}
 	if err := jsonv2.Unmarshal(data, &head, asSent); err != nil {
 		return nil, fmt.Errorf("decode object metadata: %w", err)
 	}
 	id := head.Metadata
-	return &RawObject{JSON: data, ObjectMeta: metav1.ObjectMeta{Namespace: id.Namespace, Name: id.Name, ResourceVersion: id.ResourceVersion}}, nil
+	return &RawObject{JSON: data, ObjectMeta: metav1.ObjectMeta{Namespace: id.Namespace, Name: id.Name, ResourceVersion: id.ResourceVersion, Labels: id.Labels}}, nil
 }
 
 // GetJSON reads one object through a JSONClient, and leaves it undecoded.

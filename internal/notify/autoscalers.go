@@ -6,12 +6,12 @@ import (
 	"sync"
 	"time"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/inspect/view"
 	"evenkeel.dev/evenkeel/internal/kube"
@@ -47,15 +47,15 @@ type autoscalers struct {
 func newAutoscalers(c *Controller) *autoscalers {
 	a := &autoscalers{Controller: c, spells: map[kube.Key]plan.Spell{}, sent: map[types.UID]plan.Kind{}}
 	a.loop = kube.NewLoop("notify-autoscaling", 1, a.pass)
-	a.hpas = kube.NewTypedCache(c.Cluster, kube.Scope{
-		Resource: autoscalingv2.SchemeGroupVersion.WithResource("horizontalpodautoscalers"), Namespace: c.Cluster.Namespace,
-		Labels: scaleplan.LabelManagedBy + "=" + inplace.Manager,
-	}, a.trim)
+	a.hpas = caches.HPAs(c.Cluster, a.trim)
 	a.hpas.OnChange(a.changed)
 	return a
 }
 
 func (a *autoscalers) trim(hpa *scaleplan.HPA) *troubled {
+	if hpa.Labels[scaleplan.LabelManagedBy] != inplace.Manager {
+		return nil
+	}
 	t := &troubled{uid: hpa.UID, trouble: plan.TroubleOf(hpa), told: plan.Kind(hpa.Annotations[scaleplan.KeyNotified])}
 	a.mu.Lock()
 	if sent, found := a.sent[hpa.UID]; found {

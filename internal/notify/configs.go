@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/notify/config"
 )
@@ -44,8 +45,7 @@ func newConfigs(cluster *kube.Cluster, namespace string, selfService bool) *conf
 }
 
 func (c *configs) follow(namespace string, selfService bool) *kube.Cache[configMap] {
-	scope := kube.ConfigMapScope(kube.Key{Namespace: namespace, Name: config.ConfigMapName})
-	cache := kube.NewTypedCache(c.cluster, scope, func(object *corev1.ConfigMap) *configMap {
+	cache := caches.ConfigMap(c.cluster, kube.Key{Namespace: namespace, Name: config.ConfigMapName}, func(object *corev1.ConfigMap) *configMap {
 		in, data := object.Namespace, object.Data
 		if selfService && in == c.namespace {
 			return nil

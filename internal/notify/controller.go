@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/metric/egress"
@@ -70,13 +71,13 @@ type namespace struct {
 // New sets up the watches. It sends no request.
 func New(options Options) *Controller {
 	c := &Controller{Options: options, configs: newConfigs(options.Cluster, options.ConfigNamespace, options.SelfService)}
-	c.namespaces = kube.NewMetadataCache(c.Cluster, c.Cluster.NamespacesScope(), func(object *metav1.PartialObjectMetadata) *namespace {
+	c.namespaces = caches.Namespaces(c.Cluster, func(object *metav1.PartialObjectMetadata) *namespace {
 		if keys := annotation.Keys(object.Annotations).Notify(); keys != nil {
 			return &namespace{object.UID, keys}
 		}
 		return nil
 	})
-	c.profiles = kube.NewTypedCache(c.Cluster, kube.ConfigMapScope(c.Profiles), func(profiles *corev1.ConfigMap) *annotation.Profiles {
+	c.profiles = caches.ConfigMap(c.Cluster, c.Profiles, func(profiles *corev1.ConfigMap) *annotation.Profiles {
 		return new(annotation.Profiles(profiles.Data))
 	})
 	c.metrics = newMetrics(func() int { return c.outbox.Pending() })

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
-	"evenkeel.dev/evenkeel/internal/analysis/templatecache"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/notify/config"
@@ -66,9 +66,7 @@ func newRollouts(c *Controller) (*rollouts, error) {
 		records: records{raw: raw, written: map[types.UID]written{}}, untested: map[kube.Key][]*version{},
 	}
 	r.loop = kube.NewLoop("notify-triggers", rolloutWorkers, r.pass)
-	r.cache = kube.NewJSONCache(c.Cluster, kube.Scope{
-		Resource: v1alpha1.RolloutResource, Namespace: c.Cluster.Namespace, Labels: templatecache.InstanceSelector(c.InstanceID),
-	}, r.decode)
+	r.cache = caches.Rollouts(c.Cluster, caches.OfInstance(c.InstanceID), r.decode)
 	r.cache.OnChange(r.changed)
 	return r, nil
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	rollouts "evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
@@ -67,6 +68,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	o.setUpReleases()
 	o.setUpRollouts()
 	o.failures = append(o.failures,
+		metrics.Registry.Register(o.cluster.Watches()),
 		o.manager.AddHealthzCheck("process", healthz.Ping),
 		o.setUpAutoscaling(),
 		o.witnessCommands(),

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 )
 
@@ -63,8 +64,8 @@ func NewHost(cluster *kube.Cluster, namespace string, options Options) *Host {
 		return nil
 	}
 	h := newHost(newFetcher(cluster.Client, namespace), namespace, options)
-	scope := kube.ConfigMapScope(kube.Key{Namespace: namespace, Name: ConfigMapName})
-	h.config = kube.NewTypedCache(cluster, scope, func(config *corev1.ConfigMap) *corev1.ConfigMap { return &corev1.ConfigMap{Data: config.Data} })
+	key := kube.Key{Namespace: namespace, Name: ConfigMapName}
+	h.config = caches.ConfigMap(cluster, key, func(config *corev1.ConfigMap) *corev1.ConfigMap { return &corev1.ConfigMap{Data: config.Data} })
 	return h
 }
 

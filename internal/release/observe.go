@@ -18,6 +18,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/release/plan"
@@ -249,7 +250,7 @@ func (r reader) readServices(ctx context.Context, s *observation, needs plan.Nee
 		}
 		// A canary that follows pod counts needs no Service, and is no reason to watch them all.
 		if service != nil || len(names) > 1 {
-			s.named = append(s.named, neighbour{serviceResource, key})
+			s.named = append(s.named, neighbour{caches.ServiceResource, key})
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 )
 
@@ -23,8 +24,7 @@ type parsedProfiles struct {
 
 func newProfiles(cluster *kube.Cluster, install kube.Key) profiles {
 	key := kube.Key{Namespace: install.Namespace, Name: install.Name + "-profiles"}
-	scope := kube.ConfigMapScope(key)
-	return profiles{kube.NewTypedCache(cluster, scope, func(source *corev1.ConfigMap) *parsedProfiles {
+	return profiles{caches.ConfigMap(cluster, key, func(source *corev1.ConfigMap) *parsedProfiles {
 		all := annotation.Profiles(source.Data)
 		return &parsedProfiles{all, all.Releasing(false), all.Releasing(true)}
 	}), key}

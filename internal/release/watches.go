@@ -9,13 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/traffic"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
-
-var serviceResource = corev1.SchemeGroupVersion.WithResource("services")
 
 // watches follows what is near the Deployments. Each kind is watched only once one of them needs it.
 type watches struct {
@@ -72,14 +71,13 @@ func (w *watches) follow(key kube.Key, neighbours []neighbour) {
 
 // watch follows a kind, for the changes that a plan depends on. A release's own pins, weights and backends are not among them.
 func (w *watches) watch(resource schema.GroupVersionResource) {
-	scope := kube.Scope{Resource: resource, Namespace: w.cluster.Namespace}
-	if resource == serviceResource {
-		services := kube.NewTypedCache(w.cluster, scope, trimService)
+	if resource == caches.ServiceResource {
+		services := caches.Services(w.cluster, trimService)
 		services.OnChange(w.wakeSelected)
 		wakeOn(w, resource, services, func(s serviceDigest, _ kube.Key) uint64 { return s.inputs })
 		return
 	}
-	routes := kube.NewJSONCache(w.cluster, scope, func(data []byte) *[]string {
+	routes := caches.Routes(w.cluster, resource, func(data []byte) *[]string {
 		route, _ := traffic.DecodeObject(data) // One that does not decode has no backends.
 		return new(plan.Backends(route, route.Text("metadata", "namespace")))
 	})
@@ -120,7 +118,7 @@ func trimService(s *corev1.Service) *serviceDigest {
 
 // selecting stands for the Services that select by a label. No Service has an equals sign in its name.
 func selecting(namespace, label string) neighbour {
-	return neighbour{serviceResource, kube.Key{Namespace: namespace, Name: label}}
+	return neighbour{caches.ServiceResource, kube.Key{Namespace: namespace, Name: label}}
 }
 
 // wakeSelected wakes the Deployments whose pods a new or changed Service may select.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/podconfig"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
@@ -52,8 +52,7 @@ func newConfigs(cluster *kube.Cluster, copySecrets bool, wake func(...kube.Key))
 		followers: map[configKey]map[kube.Key]*following{}, followed: map[kube.Key][]configKey{},
 	}
 	for _, kind := range []podconfig.Kind{podconfig.ConfigMap, podconfig.Secret} {
-		scope := kube.Scope{Resource: corev1.SchemeGroupVersion.WithResource(strings.ToLower(string(kind)) + "s"), Namespace: cluster.Namespace}
-		watch := kube.NewMetadataCache(cluster, scope, func(*metav1.PartialObjectMetadata) *struct{} { return nil })
+		watch := caches.PodConfig(cluster, strings.ToLower(string(kind))+"s", keepNothing)
 		watch.OnReceive(func(object metav1.Object) {
 			c.mu.Lock()
 			defer c.mu.Unlock()

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -15,6 +14,7 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/analysis/template"
 	"evenkeel.dev/evenkeel/internal/analysis/templatecache"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/hpa"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/plugin"
@@ -105,8 +105,7 @@ func New(cluster *kube.Cluster, events *kube.Events, templates *templatecache.Ca
 		notifier: options.Notifier, history: options.History,
 		repeats: cache.NewExpiring(), pinnedLately: cache.NewExpiring(),
 	}
-	instance := templatecache.InstanceSelector(options.InstanceID)
-	c.rollouts = kube.NewJSONCache(cluster, kube.Scope{Resource: v1alpha1.RolloutResource, Namespace: cluster.Namespace, Labels: instance}, decodeRollout)
+	c.rollouts = caches.Rollouts(cluster, caches.OfInstance(options.InstanceID), decodeRollout)
 	c.metrics = newMetrics(c.rollouts, options.Version)
 	c.loop = kube.NewLoop("rollout", workers, c.metrics.passes.Measure(c.reconcile, func(key kube.Key) bool { return c.rollouts.Get(key) != nil }))
 	options.Routers.RestoreGrace = model.RestoreGrace
@@ -114,15 +113,9 @@ func New(cluster *kube.Cluster, events *kube.Events, templates *templatecache.Ca
 	c.routers = routers.New(cluster, options.Routers, func(key kube.Key) { c.loop.Add(key) })
 	c.rollouts.OnChange(func(change kube.Change[model.Rollout]) { wake(c, change, change.Key) })
 
-	c.replicaSets = follow(c, kube.NewTypedCache(cluster, kube.Scope{
-		Resource: appsv1.SchemeGroupVersion.WithResource("replicasets"), Namespace: cluster.Namespace, Labels: v1alpha1.LabelPodTemplateHash,
-	}, trimReplicaSet))
-	c.runs = follow(c, kube.NewJSONCache(cluster, kube.Scope{
-		Resource: v1alpha1.AnalysisRunResource, Namespace: cluster.Namespace, Labels: v1alpha1.LabelRolloutType,
-	}, decodeAnalysisRun))
-	c.experiments = follow(c, kube.NewJSONCache(cluster, kube.Scope{
-		Resource: v1alpha1.ExperimentResource, Namespace: cluster.Namespace, Labels: v1alpha1.LabelPodTemplateHash,
-	}, decodeExperiment))
+	c.replicaSets = follow(c, caches.ReplicaSets(cluster, trimReplicaSet))
+	c.runs = follow(c, caches.AnalysisRuns(cluster, caches.WithLabel(v1alpha1.LabelRolloutType), decodeAnalysisRun))
+	c.experiments = follow(c, caches.Experiments(cluster, caches.WithLabel(v1alpha1.LabelPodTemplateHash), decodeExperiment))
 	c.followAutoscalers()
 	c.followServices()
 	c.followTemplates()

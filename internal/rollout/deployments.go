@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
@@ -20,8 +21,7 @@ type deployments struct {
 }
 
 func newDeployments(c *Controller) *deployments {
-	scope := kube.Scope{Resource: appsv1.SchemeGroupVersion.WithResource("deployments"), Namespace: c.cluster.Namespace}
-	cache := kube.NewTypedCache(c.cluster, scope, func(object *appsv1.Deployment) *model.Workload {
+	cache := caches.Deployments(c.cluster, func(object *appsv1.Deployment) *model.Workload {
 		if ro := c.rollouts.Get(client.ObjectKeyFromObject(object)); ro != nil && ro.InPlace() || object.Annotations[inplace.KeyState] != "" {
 			return model.NewDeployment(object)
 		}

@@ -9,6 +9,7 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/hpa"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
@@ -17,8 +18,7 @@ import (
 
 // followAutoscalers keeps the HPAs that target Rollouts, Deployments and StatefulSets, by their targets.
 func (c *Controller) followAutoscalers() {
-	scope := kube.Scope{Resource: autoscalingv2.SchemeGroupVersion.WithResource("horizontalpodautoscalers"), Namespace: c.cluster.Namespace}
-	cache := kube.NewTypedCache(c.cluster, scope, func(object *autoscalingv2.HorizontalPodAutoscaler) *child[hpa.Autoscaler] {
+	cache := caches.HPAs(c.cluster, func(object *autoscalingv2.HorizontalPodAutoscaler) *child[hpa.Autoscaler] {
 		target := object.Spec.ScaleTargetRef
 		switch key := (kube.Key{Namespace: object.Namespace, Name: target.Name}); workload.KindOf(target.APIVersion, target.Kind) {
 		case workload.Rollout, workload.Deployment:

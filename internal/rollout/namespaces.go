@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/freeze"
 	"evenkeel.dev/evenkeel/internal/kube"
 )
@@ -14,7 +15,7 @@ import (
 type namespaces struct{ *kube.Cache[freeze.Rules] }
 
 func newNamespaces(c *Controller) *namespaces {
-	cache := kube.NewMetadataCache(c.cluster, c.cluster.NamespacesScope(), func(object *metav1.PartialObjectMetadata) *freeze.Rules {
+	cache := caches.Namespaces(c.cluster, func(object *metav1.PartialObjectMetadata) *freeze.Rules {
 		keys := annotation.Keys(object.Annotations).Freeze()
 		if keys == nil {
 			return nil

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
-	"evenkeel.dev/evenkeel/internal/inplace"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 )
 
@@ -35,10 +35,7 @@ func newPodLabeller(c *Controller) *podLabeller {
 	const workers = 4
 	l := &podLabeller{client: c.cluster.Client}
 	l.loop = kube.NewLoop("pod-labels", workers, l.pass)
-	l.pods = kube.NewMetadataCache(c.cluster, kube.Scope{
-		Resource: corev1.SchemeGroupVersion.WithResource("pods"), Namespace: c.cluster.Namespace,
-		Labels: inplace.LabelHash + ",!" + v1alpha1.LabelPodTemplateHash,
-	}, func(pod *metav1.PartialObjectMetadata) *unlabelledPod {
+	l.pods = caches.UnlabelledPods(c.cluster, func(pod *metav1.PartialObjectMetadata) *unlabelledPod {
 		owner := metav1.GetControllerOfNoCopy(pod)
 		if owner == nil || pod.DeletionTimestamp != nil {
 			return nil

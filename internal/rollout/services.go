@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
@@ -24,10 +25,9 @@ func (c *Controller) followServices() {
 		}
 		return keys
 	})
-	c.services = kube.NewTypedCache(c.cluster, kube.Scope{Resource: corev1.SchemeGroupVersion.WithResource("services"), Namespace: c.cluster.Namespace},
-		func(object *corev1.Service) *service {
-			return trimService(object, users.Has(client.ObjectKeyFromObject(object)))
-		})
+	c.services = caches.Services(c.cluster, func(object *corev1.Service) *service {
+		return trimService(object, users.Has(client.ObjectKeyFromObject(object)))
+	})
 	c.cluster.Disowner.Follow(corev1.SchemeGroupVersion.WithKind("Service"), c.services)
 	c.marked = c.services.Index((*service).markedFor)
 	c.services.OnChange(func(change kube.Change[service]) {

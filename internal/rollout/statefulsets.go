@@ -8,9 +8,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/hpa"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
@@ -32,11 +32,10 @@ type statefulSets struct {
 func newStatefulSets(c *Controller) *statefulSets {
 	s := &statefulSets{
 		client: c.cluster.Client, wanted: make(chan struct{}, 1),
-		revisions: newDependents[model.ReplicaSet](c, appsv1.SchemeGroupVersion.WithResource("controllerrevisions"), ""),
-		pods:      newDependents[model.StatefulPod](c, corev1.SchemeGroupVersion.WithResource("pods"), appsv1.StatefulSetPodNameLabel),
+		revisions: newDependents[model.ReplicaSet](c, caches.ControllerRevisions(c.cluster, keepNothing)),
+		pods:      newDependents[model.StatefulPod](c, caches.StatefulSetPods(c.cluster, keepNothing)),
 	}
-	scope := kube.Scope{Resource: appsv1.SchemeGroupVersion.WithResource("statefulsets"), Namespace: c.cluster.Namespace}
-	s.Cache = kube.NewTypedCache(c.cluster, scope, func(object *appsv1.StatefulSet) *model.Workload {
+	s.Cache = caches.StatefulSets(c.cluster, func(object *appsv1.StatefulSet) *model.Workload {
 		if inplace.Held(object) || c.releasesStatefulSet(client.ObjectKeyFromObject(object)) {
 			return model.NewStatefulSet(object)
 		}
@@ -133,9 +132,8 @@ type listing[T any] struct {
 	complete bool
 }
 
-func newDependents[T any](c *Controller, resource schema.GroupVersionResource, label string) *dependents[T] {
-	scope := kube.Scope{Resource: resource, Namespace: c.cluster.Namespace, Labels: label}
-	d := &dependents[T]{watch: kube.NewMetadataCache(c.cluster, scope, func(*metav1.PartialObjectMetadata) *struct{} { return nil })}
+func newDependents[T any](c *Controller, watch *kube.Cache[struct{}]) *dependents[T] {
+	d := &dependents[T]{watch: watch}
 	d.watch.OnReceive(func(object metav1.Object) {
 		owner := metav1.GetControllerOfNoCopy(object)
 		if owner == nil || owner.Kind != statefulSetKind.Kind {

@@ -18,6 +18,9 @@ import (
 
 // This file is all that the controller's caches keep. No pod template is among it.
 
+// keepNothing is for a watch that only tells of changes.
+func keepNothing(*metav1.PartialObjectMetadata) *struct{} { return nil }
+
 func decodeRollout(data []byte) *model.Rollout {
 	ro, err := model.DecodeRollout(data)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
@@ -52,12 +53,11 @@ func newWorkloads(c *Controller) *workloads {
 		return nil
 	})
 	for kind, resource := range map[string]schema.GroupVersionResource{
-		"Deployment":  appsv1.SchemeGroupVersion.WithResource("deployments"),
-		"ReplicaSet":  appsv1.SchemeGroupVersion.WithResource("replicasets"),
+		"Deployment":  caches.DeploymentResource,
+		"ReplicaSet":  caches.ReplicaSetResource,
 		"PodTemplate": corev1.SchemeGroupVersion.WithResource("podtemplates"),
 	} {
-		versions := kube.NewMetadataCache(c.cluster, kube.Scope{Resource: resource, Namespace: c.cluster.Namespace},
-			func(object *metav1.PartialObjectMetadata) *version { return &version{object.UID, object.Generation} })
+		versions := caches.Referenced(c.cluster, resource, func(object metav1.Object) *version { return &version{object.GetUID(), object.GetGeneration()} })
 		versions.OnChange(func(change kube.Change[version]) {
 			if change.Old == nil || change.New == nil || *change.Old != *change.New {
 				wake(c, change, users.Keys(kube.Key{Namespace: change.Key.Namespace, Name: kind + "/" + change.Key.Name})...)

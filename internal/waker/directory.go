@@ -9,10 +9,10 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/waker/wire"
 )
@@ -58,11 +58,8 @@ func (d *detour) claims() map[int32]claim {
 // endpointSlices is the directory of a real cluster.
 type endpointSlices struct{ cluster *kube.Cluster }
 
-var sliceResource = discoveryv1.SchemeGroupVersion.WithResource("endpointslices")
-
 func (e endpointSlices) watchDetours(ctx context.Context, replace func(old, current *detour), synced func()) {
-	scope := kube.Scope{Resource: sliceResource, Namespace: e.cluster.Namespace, Labels: wire.Selector}
-	cache := kube.NewTypedCache(e.cluster, scope, func(slice *discoveryv1.EndpointSlice) *detour {
+	cache := caches.Detours(e.cluster, func(slice *discoveryv1.EndpointSlice) *detour {
 		read, err := wire.ReadDetour(slice)
 		if err != nil {
 			logr.FromContextOrDiscard(ctx).Info("Ignoring an EndpointSlice", "namespace", slice.Namespace, "name", slice.Name, "reason", err.Error())
@@ -78,9 +75,7 @@ func (e endpointSlices) watchDetours(ctx context.Context, replace func(old, curr
 }
 
 func (e endpointSlices) watchPods(ctx context.Context, to destination, changed func([]netip.AddrPort)) {
-	selector := labels.Set{discoveryv1.LabelServiceName: to.service.Name, discoveryv1.LabelManagedBy: wire.KubernetesManager}
-	scope := kube.Scope{Resource: sliceResource, Namespace: to.service.Namespace, Labels: selector.String()}
-	cache := kube.NewTypedCache(e.cluster, scope, func(slice *discoveryv1.EndpointSlice) *[]netip.AddrPort {
+	cache := caches.EndpointsOf(e.cluster, to.service, func(slice *discoveryv1.EndpointSlice) *[]netip.AddrPort {
 		return new(readyPods(slice, to.port))
 	})
 	cache.OnChange(func(kube.Change[[]netip.AddrPort]) {

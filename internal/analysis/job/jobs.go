@@ -10,7 +10,6 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -21,6 +20,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/altered"
 	"evenkeel.dev/evenkeel/internal/analysis/measure"
 	"evenkeel.dev/evenkeel/internal/analysis/provider"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/kube"
 )
@@ -61,12 +61,8 @@ func New(home *kube.Cluster, place Place, secrets measure.SecretReader, wake fun
 	cluster, namespace := cmp.Or(place.Cluster, home), cmp.Or(place.Namespace, home.Namespace)
 	j := &Jobs{
 		place: place, client: cluster.Client, secrets: secrets,
-		jobs: kube.NewTypedCache(cluster, kube.Scope{
-			Resource: batchv1.SchemeGroupVersion.WithResource("jobs"), Namespace: namespace, Labels: v1alpha1.LabelAnalysisRunUID,
-		}, trimJob),
-		pods: kube.NewTypedCache(cluster, kube.Scope{
-			Resource: corev1.SchemeGroupVersion.WithResource("pods"), Namespace: namespace, Labels: v1alpha1.LabelAnalysisRunUID,
-		}, trimPod),
+		jobs: caches.AnalysisJobs(cluster, namespace, trimJob),
+		pods: caches.AnalysisPods(cluster, namespace, trimPod),
 	}
 	j.byRun = j.jobs.Index(func(e *entry) []kube.Key { return []kube.Key{e.run} })
 	j.byJob = j.pods.Index(func(p *stuckPod) []kube.Key { return []kube.Key{p.job} })

@@ -9,6 +9,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/analysis/template"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 )
 
@@ -21,23 +22,13 @@ type Cache struct {
 	confined  bool
 }
 
-// InstanceSelector selects the objects of the controller instance with this id, which may be empty.
-func InstanceSelector(id string) string {
-	if id == "" {
-		return "!" + v1alpha1.LabelInstanceID
-	}
-	return v1alpha1.LabelInstanceID + "=" + id
-}
-
 // New returns a cache that is empty until Run is called.
 func New(cluster *kube.Cluster, instanceID string) *Cache {
-	selector := InstanceSelector(instanceID)
 	c := &Cache{
-		namespaced: kube.NewJSONCache(cluster, kube.Scope{Resource: v1alpha1.AnalysisTemplateResource, Namespace: cluster.Namespace, Labels: selector},
-			decode),
-		cluster:  kube.NewJSONCache(cluster, kube.Scope{Resource: v1alpha1.ClusterAnalysisTemplateResource, Labels: selector}, decode),
-		synced:   make(chan struct{}),
-		confined: cluster.Namespace != "",
+		namespaced: caches.AnalysisTemplates(cluster, instanceID, decode),
+		cluster:    caches.ClusterAnalysisTemplates(cluster, instanceID, decode),
+		synced:     make(chan struct{}),
+		confined:   cluster.Namespace != "",
 	}
 	c.includers = [...]*kube.Index[template.Template]{c.namespaced.Index(includes), c.cluster.Index(includes)}
 	return c

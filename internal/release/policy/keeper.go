@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/serving"
@@ -82,8 +83,7 @@ func follow[T any, P interface {
 	*T
 	client.Object
 }](k *Keeper, resource string) *kube.Cache[T] {
-	scope := kube.Scope{Resource: v1.SchemeGroupVersion.WithResource(resource), Fields: "metadata.name=" + k.name()}
-	cache := kube.NewTypedCache(k.Cluster, scope, func(object P) *T { return object })
+	cache := caches.Admission(k.Cluster, resource, k.name(), func(object P) *T { return object })
 	cache.OnChange(func(kube.Change[T]) { k.Wake() })
 	return cache
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 )
 
@@ -57,23 +58,21 @@ func (g Gate) Run(ctx context.Context, work func(context.Context) error) error {
 
 // watch follows Argo's Leases in every namespace, and returns a function that judges them.
 func (g Gate) watch(ctx context.Context, changed chan<- struct{}) (func() Verdict, error) {
-	var caches []*kube.Cache[Lease]
+	var watched []*kube.Cache[Lease]
 	for _, name := range slices.Compact([]string{LeaseName(""), LeaseName(g.InstanceID)}) {
-		cache := kube.NewTypedCache(g.Cluster,
-			kube.Scope{Resource: coordinationv1.SchemeGroupVersion.WithResource("leases"), Fields: "metadata.name=" + name},
-			func(l *coordinationv1.Lease) *Lease {
-				return &Lease{kube.Key{Namespace: l.Namespace, Name: l.Name}, ptr.Deref(l.Spec.HolderIdentity, "")}
-			})
+		cache := caches.Leases(g.Cluster, name, func(l *coordinationv1.Lease) *Lease {
+			return &Lease{kube.Key{Namespace: l.Namespace, Name: l.Name}, ptr.Deref(l.Spec.HolderIdentity, "")}
+		})
 		cache.OnChange(func(kube.Change[Lease]) { kube.Signal(changed) })
 		go cache.Run(ctx)
 		if err := kube.Await(ctx, cache.Synced()); err != nil {
 			return nil, err
 		}
-		caches = append(caches, cache)
+		watched = append(watched, cache)
 	}
 	return func() Verdict {
 		var leases []Lease
-		for _, cache := range caches {
+		for _, cache := range watched {
 			for _, lease := range cache.List() {
 				leases = append(leases, *lease)
 			}

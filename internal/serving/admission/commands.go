@@ -21,6 +21,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/history/record"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
@@ -62,8 +63,7 @@ type Commands struct {
 func NewCommands(history History, workloads *watch.Set, instanceID string, cluster *kube.Cluster, install serving.Install, keeper *certs.Keeper) *Commands {
 	c := &Commands{registration: registration{cluster: cluster, install: install, keeper: keeper}, history: history, workloads: workloads, instanceID: instanceID}
 	c.loop = kube.NewLoop("command-webhooks", 1, c.pass)
-	c.live = kube.NewTypedCache(cluster,
-		kube.Scope{Resource: v1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"), Fields: "metadata.name=" + install.Name},
+	c.live = caches.Admission(cluster, "validatingwebhookconfigurations", install.Name,
 		func(live *v1.ValidatingWebhookConfiguration) *v1.ValidatingWebhookConfiguration { return live })
 	wake := func() { c.loop.Add(install.Name) }
 	c.live.OnChange(func(kube.Change[v1.ValidatingWebhookConfiguration]) { wake() })

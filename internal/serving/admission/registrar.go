@@ -15,6 +15,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/release/policy"
 	"evenkeel.dev/evenkeel/internal/serving"
@@ -51,11 +52,9 @@ type Registrar struct {
 func NewRegistrar(webhooks *Webhooks, cluster *kube.Cluster, install serving.Install, keeper *certs.Keeper) *Registrar {
 	r := &Registrar{webhooks: webhooks, registration: registration{cluster: cluster, install: install, keeper: keeper}}
 	r.loop = kube.NewLoop("webhooks", 1, r.pass)
-	r.live = kube.NewTypedCache(cluster,
-		kube.Scope{Resource: v1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations"), Fields: "metadata.name=" + install.Name},
+	r.live = caches.Admission(cluster, "mutatingwebhookconfigurations", install.Name,
 		func(live *v1.MutatingWebhookConfiguration) *v1.MutatingWebhookConfiguration { return live })
-	r.opens = kube.NewTypedCache(cluster,
-		kube.Scope{Resource: v1.SchemeGroupVersion.WithResource("validatingadmissionpolicies"), Fields: "metadata.name=" + policy.Name(install.Name)},
+	r.opens = caches.Admission(cluster, "validatingadmissionpolicies", policy.Name(install.Name),
 		func(live *v1.ValidatingAdmissionPolicy) *string { return new(policy.OpensPartition(live)) })
 	wake := func() { r.loop.Add(install.Name) }
 	r.opens.OnChange(func(kube.Change[string]) { wake() })

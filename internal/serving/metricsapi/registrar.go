@@ -6,12 +6,12 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/serving"
 	"evenkeel.dev/evenkeel/internal/serving/certs"
@@ -54,16 +54,14 @@ type Registrar struct {
 func NewRegistrar(cluster *kube.Cluster, install serving.Install, keeper *certs.Keeper, serves bool) *Registrar {
 	r := &Registrar{cluster: cluster, install: install, keeper: keeper, serves: serves, decided: make(chan struct{}), api: plan.ViaAdapter}
 	r.loop = kube.NewLoop("metrics-api", 1, r.pass)
-	r.registrations = kube.NewJSONCache(cluster, kube.Scope{Resource: APIServices}, DecodeRegistration)
+	r.registrations = caches.APIServices(cluster, DecodeRegistration)
 	r.registrations.OnChange(func(kube.Change[Registration]) { r.Wake() })
-	r.terminating = kube.NewMetadataCache(cluster,
-		kube.Scope{Resource: corev1.SchemeGroupVersion.WithResource("namespaces"), Fields: "metadata.name=" + install.Namespace},
-		func(namespace *metav1.PartialObjectMetadata) *struct{} {
-			if namespace.DeletionTimestamp == nil {
-				return nil
-			}
-			return &struct{}{}
-		})
+	r.terminating = caches.Namespace(cluster, install.Namespace, func(namespace *metav1.PartialObjectMetadata) *struct{} {
+		if namespace.DeletionTimestamp == nil {
+			return nil
+		}
+		return &struct{}{}
+	})
 	r.terminating.OnChange(func(kube.Change[struct{}]) { r.Wake() })
 	keeper.OnChange(r.Wake)
 	return r

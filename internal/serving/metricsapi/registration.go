@@ -7,11 +7,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 )
 
 // APIServices is the resource that registrations are.
-var APIServices = schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}
+var APIServices = caches.APIServiceResource
 
 // served is the version that Evenkeel registers for each API.
 var served = map[plan.MetricsAPI]schema.GroupVersion{

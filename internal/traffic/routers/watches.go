@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/traffic"
 	"evenkeel.dev/evenkeel/internal/traffic/plan"
@@ -194,11 +195,7 @@ func (ws *watches) start(kind *traffic.Kind) ([]*watch, error) {
 
 func (ws *watches) follow(at *site, kind *traffic.Kind, resource kube.Resource) *watch {
 	ctx, stop := context.WithCancel(ws.lifetime)
-	scope := kube.Scope{Resource: resource.GroupVersionResource}
-	if resource.Namespaced {
-		scope.Namespace = at.Namespace
-	}
-	cache := kube.NewMetadataCache(at.Cluster, scope, at.metadataOf)
+	cache := caches.RouterObjects(at.Cluster, resource, at.metadataOf)
 	w := &watch{
 		of: kind, site: at, resource: resource, cache: cache, stop: stop,
 		byNamespace:   cache.Index(func(h *metadata) []kube.Key { return []kube.Key{{Namespace: h.namespace}} }),

@@ -3,12 +3,11 @@ package detour
 import (
 	"reflect"
 
-	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/waker/detour/plan"
-	"evenkeel.dev/evenkeel/internal/waker/wire"
 )
 
 // serviceCache follows the Services, and whether each has a ready pod.
@@ -21,10 +20,8 @@ type serviceCache struct {
 
 func newServiceCache(cluster *kube.Cluster, changed func(service kube.Key)) *serviceCache {
 	c := &serviceCache{
-		specs: kube.NewTypedCache(cluster, kube.Scope{Resource: corev1.SchemeGroupVersion.WithResource("services"), Namespace: cluster.Namespace}, plan.NewServiceSpec),
-		endpoints: kube.NewTypedCache(cluster, kube.Scope{
-			Resource: endpointSlices, Namespace: cluster.Namespace, Labels: discoveryv1.LabelManagedBy + "=" + wire.KubernetesManager,
-		}, serviceIfReady),
+		specs:     caches.Services(cluster, plan.NewServiceSpec),
+		endpoints: caches.Endpoints(cluster, serviceIfReady),
 	}
 	c.ready = c.endpoints.Index(func(service *kube.Key) []kube.Key { return []kube.Key{*service} })
 	c.specs.OnChange(func(change kube.Change[plan.ServiceSpec]) {

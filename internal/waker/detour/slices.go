@@ -10,13 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/waker/detour/plan"
 	"evenkeel.dev/evenkeel/internal/waker/wire"
 	"evenkeel.dev/evenkeel/internal/workload/watch"
 )
-
-var endpointSlices = discoveryv1.SchemeGroupVersion.WithResource("endpointslices")
 
 // storedSlice is what is kept of a detour.
 type storedSlice struct {
@@ -32,7 +31,7 @@ type sliceCache struct {
 }
 
 func newSliceCache(cluster *kube.Cluster, changed func(kube.Change[storedSlice])) *sliceCache {
-	c := &sliceCache{Cache: kube.NewTypedCache(cluster, kube.Scope{Resource: endpointSlices, Namespace: cluster.Namespace, Labels: wire.Selector}, readSlice)}
+	c := &sliceCache{Cache: caches.Detours(cluster, readSlice)}
 	c.byOwner = c.Index(func(s *storedSlice) []kube.Key { return []kube.Key{ownerKey(s.owner)} })
 	c.byUID = c.Index(func(s *storedSlice) []kube.Key { return []kube.Key{uidKey(s.UID)} })
 	c.byPort = c.Index(func(s *storedSlice) (keys []kube.Key) {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/waker/detour/plan"
 	"evenkeel.dev/evenkeel/internal/waker/wire"
@@ -56,9 +57,8 @@ type sighting struct {
 }
 
 func newWakerSet(config Config, changed func(), heard func(types.UID, bool)) *wakerSet {
-	scope := kube.Scope{Resource: endpointSlices, Namespace: config.Wakers.Namespace, Labels: discoveryv1.LabelServiceName + "=" + config.Wakers.Name}
 	return &wakerSet{address: config.Address, changed: changed, heard: heard, synced: make(chan struct{}),
-		cache: kube.NewTypedCache(config.Cluster, scope, func(slice *discoveryv1.EndpointSlice) *discoveryv1.EndpointSlice {
+		cache: caches.WakerEndpoints(config.Cluster, config.Wakers, func(slice *discoveryv1.EndpointSlice) *discoveryv1.EndpointSlice {
 			return &discoveryv1.EndpointSlice{AddressType: slice.AddressType, Ports: slice.Ports, Endpoints: slice.Endpoints}
 		})}
 }

@@ -13,19 +13,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/workload"
-)
-
-var (
-	deployments            = schema.GroupResource{Group: "apps", Resource: "deployments"}
-	statefulSets           = schema.GroupResource{Group: "apps", Resource: "statefulsets"}
-	replicaSets            = schema.GroupResource{Group: "apps", Resource: "replicasets"}
-	replicationControllers = schema.GroupResource{Resource: "replicationcontrollers"}
 )
 
 // Kind is one scalable kind that is being watched.
@@ -39,53 +33,8 @@ type Kind struct {
 
 func newKind(cluster *kube.Cluster, resource kube.Resource, keep func(*workload.Object) bool) *Kind {
 	k := &Kind{Resource: resource, cluster: cluster}
-	scope := kube.Scope{Resource: resource.GroupVersionResource, Namespace: cluster.Namespace}
 	typeMeta := metav1.TypeMeta{APIVersion: resource.GroupVersion().String(), Kind: resource.Kind}
-	trim := func(meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec, replicas *int32, ready int32) *workload.Object {
-		if o := workload.Of(typeMeta, meta, template); keep(o) {
-			o.Size = workload.SizeOf(replicas, ready)
-			return o
-		}
-		return nil
-	}
-	switch resource.GroupResource() {
-	case deployments:
-		k.cache = kube.NewTypedCache(cluster, scope, func(d *appsv1.Deployment) *workload.Object {
-			o := trim(&d.ObjectMeta, &d.Spec.Template, d.Spec.Replicas, d.Status.ReadyReplicas)
-			if o != nil {
-				o.Stopped = d.Spec.Replicas != nil && *d.Spec.Replicas == 0
-				o.ReleaseInputs, o.PodTemplate = workload.DeploymentInputs(d), workload.Fingerprint(&d.Spec.Template)
-			}
-			return o
-		})
-	case statefulSets:
-		k.cache = kube.NewTypedCache(cluster, scope, func(s *appsv1.StatefulSet) *workload.Object {
-			o := trim(&s.ObjectMeta, &s.Spec.Template, s.Spec.Replicas, s.Status.ReadyReplicas)
-			if o != nil {
-				o.ReleaseInputs, o.PodTemplate = workload.StatefulSetInputs(s), workload.Fingerprint(&s.Spec.Template)
-			}
-			return o
-		})
-	case replicaSets:
-		k.cache = kube.NewTypedCache(cluster, scope, func(r *appsv1.ReplicaSet) *workload.Object {
-			return trim(&r.ObjectMeta, &r.Spec.Template, r.Spec.Replicas, r.Status.ReadyReplicas)
-		})
-	case replicationControllers:
-		k.cache = kube.NewTypedCache(cluster, scope, func(r *corev1.ReplicationController) *workload.Object {
-			return trim(&r.ObjectMeta, r.Spec.Template, r.Spec.Replicas, r.Status.ReadyReplicas)
-		})
-	default:
-		k.cache = kube.NewJSONCache(cluster, scope, func(data []byte) *workload.Object {
-			// Most objects have none of our keys, and are not worth decoding.
-			if !mentionsDomain(data) && !bytes.Contains(data, []byte(`"workloadRef"`)) {
-				return nil
-			}
-			if o, err := workload.Decode(data); err == nil && keep(o) {
-				return o
-			}
-			return nil
-		})
-	}
+	k.cache = caches.Workloads(cluster, resource.GroupVersionResource, func(object client.Object) *workload.Object { return trim(typeMeta, object, keep) })
 	k.byDeployment = k.cache.Index(func(o *workload.Object) []kube.Key {
 		if o.WorkloadRef == nil {
 			return nil
@@ -93,6 +42,41 @@ func newKind(cluster *kube.Cluster, resource kube.Resource, keep func(*workload.
 		return []kube.Key{{Namespace: o.Namespace, Name: o.WorkloadRef.Deployment}}
 	})
 	return k
+}
+
+// trim returns nil for an object that keep refuses.
+func trim(typeMeta metav1.TypeMeta, object client.Object, keep func(*workload.Object) bool) (o *workload.Object) {
+	builtIn := func(meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec, replicas *int32, ready int32) *workload.Object {
+		o := workload.Of(typeMeta, meta, template)
+		if !keep(o) {
+			return nil
+		}
+		o.Size = workload.SizeOf(replicas, ready)
+		return o
+	}
+	switch w := object.(type) {
+	case *appsv1.Deployment:
+		if o = builtIn(&w.ObjectMeta, &w.Spec.Template, w.Spec.Replicas, w.Status.ReadyReplicas); o != nil {
+			o.Stopped = w.Spec.Replicas != nil && *w.Spec.Replicas == 0
+			o.ReleaseInputs, o.PodTemplate = workload.DeploymentInputs(w), workload.Fingerprint(&w.Spec.Template)
+		}
+	case *appsv1.StatefulSet:
+		if o = builtIn(&w.ObjectMeta, &w.Spec.Template, w.Spec.Replicas, w.Status.ReadyReplicas); o != nil {
+			o.ReleaseInputs, o.PodTemplate = workload.StatefulSetInputs(w), workload.Fingerprint(&w.Spec.Template)
+		}
+	case *appsv1.ReplicaSet:
+		o = builtIn(&w.ObjectMeta, &w.Spec.Template, w.Spec.Replicas, w.Status.ReadyReplicas)
+	case *corev1.ReplicationController:
+		o = builtIn(&w.ObjectMeta, w.Spec.Template, w.Spec.Replicas, w.Status.ReadyReplicas)
+	case *kube.RawObject:
+		// Most objects have none of our keys, and are not worth decoding.
+		if mentionsDomain(w.JSON) || bytes.Contains(w.JSON, []byte(`"workloadRef"`)) {
+			if decoded, err := workload.Decode(w.JSON); err == nil && keep(decoded) {
+				o = decoded
+			}
+		}
+	}
+	return o
 }
 
 // mentionsDomain reports whether either of our domains comes before a slash, in any letter case.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
@@ -42,7 +43,7 @@ type Set struct {
 // NewSet returns an empty set. With replicaSets it also watches ReplicaSets and ReplicationControllers.
 func NewSet(cluster *kube.Cluster, replicaSets bool) *Set {
 	return newSet(cluster, func(r kube.Resource) bool {
-		return replicaSets || !isReplicaSets(r.GroupResource())
+		return replicaSets || !isReplicaSets(r.GroupVersionResource)
 	})
 }
 
@@ -55,8 +56,8 @@ func newSet(cluster *kube.Cluster, watches func(kube.Resource) bool) *Set {
 	return &Set{cluster: cluster, watches: watches, settled: make(chan struct{}), kinds: map[schema.GroupKind]*Kind{}}
 }
 
-func isReplicaSets(r schema.GroupResource) bool {
-	return r == replicaSets || r == replicationControllers
+func isReplicaSets(r schema.GroupVersionResource) bool {
+	return r == caches.ReplicaSetResource || r == caches.ReplicationControllerResource
 }
 
 // OnChange registers, before Run, a handler for changes after a kind's first listing.
