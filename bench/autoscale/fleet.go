@@ -20,14 +20,16 @@ type fleet struct {
 	*harness.Cluster
 	evenkeel *measure.Contender
 	process  *measure.Running
+	// asksForValues is set if the HPA controller runs.
+	asksForValues bool
 }
 
 // startFleet runs Kubernetes' HPA controller at its usual pace, and no other.
 func startFleet(options harness.Options) (*fleet, error) {
 	options.CRDs, options.Controllers = kedaDefinitions(), []string{"horizontal-pod-autoscaler"}
-	options.NoMetrics, options.HPASyncPeriod = true, 15*time.Second
+	options.NoMetrics, options.HPASyncPeriod = true, round
 	cluster, err := harness.Start(options)
-	return &fleet{Cluster: cluster}, err
+	return &fleet{Cluster: cluster, asksForValues: true}, err
 }
 
 func (f *fleet) seed(ctx context.Context, keys func(i int) harness.Keys) error {
@@ -74,7 +76,11 @@ type cost struct {
 	// toStart counts the writes until then and for five seconds more, and atRest those of the time after that.
 	toStart, atRest int
 	measure.Usage
+	// work is empty unless the HPA controller asked the contender for values.
+	work work
 }
+
+func (c cost) millicores() float64 { return 1000 * c.CPU.Seconds() / rest.Seconds() }
 
 func costRows(memoryGoal, timeGoal float64) []measure.Row[cost] {
 	return []measure.Row[cost]{
@@ -84,7 +90,7 @@ func costRows(memoryGoal, timeGoal float64) []measure.Row[cost] {
 		{Name: "Most private memory at rest", Unit: "MiB", Goal: memoryGoal, Of: func(c cost) float64 { return c.Private }},
 		{Name: "Most resident memory at rest", Unit: "MiB", Of: func(c cost) float64 { return c.Resident }},
 		{Name: "Peak resident memory", Unit: "MiB", Of: func(c cost) float64 { return c.Peak }},
-		{Name: "CPU at rest", Unit: "m", Of: func(c cost) float64 { return 1000 * c.CPU.Seconds() / rest.Seconds() }},
+		{Name: "CPU at rest", Unit: "m", Of: cost.millicores},
 	}
 }
 
@@ -101,7 +107,12 @@ func (f *fleet) run(ctx context.Context, c *measure.Contender) (spent cost, err 
 	spent.untilHPAs = hpas[len(hpas)-1].At.Sub(f.process.Started)
 	time.Sleep(5 * time.Second)
 	settled := f.Mark()
-	if spent.Usage, err = f.process.Rest(*rest); err != nil {
+	if c == f.evenkeel && f.asksForValues {
+		spent.Usage, spent.work, err = f.restWhileServing(ctx)
+	} else {
+		spent.Usage, err = f.process.Rest(*rest)
+	}
+	if err != nil {
 		return spent, err
 	}
 	all, allErr := c.Writes(mark)
@@ -121,6 +132,9 @@ func (f *fleet) startAndRestart(ctx context.Context, values string, memoryGoal f
 	report.AtMost("From process start until all HPAs exist", spent.untilHPAs.Seconds(), 15, "s")
 	report.AtMost("Writes at rest", float64(spent.atRest), 0, "")
 	report.AtMost("Most private memory at rest", spent.Private, memoryGoal, "MiB")
+	if f.asksForValues {
+		spent.work.judge(report)
+	}
 	mark := f.Mark()
 	f.process.Stop()
 	if f.process, err = f.evenkeel.Start(ctx); err != nil {

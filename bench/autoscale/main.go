@@ -17,7 +17,7 @@ import (
 var (
 	deployments = flag.Int("deployments", 5000, "Deployments in the cluster")
 	annotated   = flag.Int("annotated", 1000, "how many of them are autoscaled")
-	rest        = flag.Duration("rest", time.Minute, "how long to watch the operator at rest")
+	rest        = flag.Duration("rest", time.Minute, "how long to watch the operator at rest: a multiple of "+round.String())
 	only        = measure.Only("the parts to run", "cpu", "prometheus", "redis")
 	keda        = flag.String("keda", os.Getenv("KEDA_OPERATOR"), "path of KEDA's operator, to measure beside Evenkeel")
 	kedaCRDs    = flag.String("keda-crds", os.Getenv("KEDA_CRDS"), "file or folder of KEDA's CRDs")
@@ -26,6 +26,9 @@ var (
 func main() { measure.Main(run) }
 
 func run(ctx context.Context) error {
+	if *rest <= 0 || *rest%round != 0 {
+		return fmt.Errorf("-rest must be a multiple of %s, so that it holds whole rounds of requests", round)
+	}
 	if *keda != "" {
 		if *kedaCRDs == "" {
 			return errors.New("-keda needs -keda-crds")

@@ -53,6 +53,7 @@ func onPrometheus(ctx context.Context, report *measure.Report) error {
 	if err != nil {
 		return err
 	}
+	report.AtMost("CPU at rest", spent.millicores(), 60, "m")
 	if err := errors.Join(f.wakeFromZero(ctx, report), f.openWindows(ctx, report)); err != nil {
 		return err
 	}

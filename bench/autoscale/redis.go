@@ -6,12 +6,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
-
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"evenkeel.dev/evenkeel/bench/measure"
 	"evenkeel.dev/evenkeel/internal/source/redis/redistest"
@@ -52,9 +47,6 @@ func onRedis(ctx context.Context, report *measure.Report) error {
 
 	spent, err := f.startAndRestart(ctx, fmt.Sprintf("sources: {cache: {redis: {address: %q}}}", server.Address()), 55, report)
 	if err == nil {
-		err = f.awaitValues(ctx)
-	}
-	if err == nil {
 		err = reportRedis(ctx, server, "Evenkeel", report)
 	}
 	if err != nil {
@@ -66,20 +58,6 @@ func onRedis(ctx context.Context, report *measure.Report) error {
 		return err
 	}
 	return errors.Join(f.awaitActive(ctx), reportRedis(ctx, server, "KEDA", report))
-}
-
-// awaitValues makes sure that Evenkeel was doing the work: each HPA must have been served a value.
-func (f *fleet) awaitValues(ctx context.Context) error {
-	return measure.Until(ctx, "each HPA to get the length of its list", func() (bool, error) {
-		hpas, err := f.Clientset.AutoscalingV2().HorizontalPodAutoscalers("").List(ctx, metav1.ListOptions{})
-		return err == nil && !slices.ContainsFunc(hpas.Items, func(hpa autoscalingv2.HorizontalPodAutoscaler) bool {
-			return !slices.ContainsFunc(hpa.Status.Conditions, scalingActive)
-		}), err
-	})
-}
-
-func scalingActive(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
-	return c.Type == autoscalingv2.ScalingActive && c.Status == corev1.ConditionTrue
 }
 
 var connectedClients = regexp.MustCompile(`connected_clients:(\d+)`)

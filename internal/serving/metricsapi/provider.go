@@ -9,6 +9,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,10 +19,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/metrics/pkg/apis/custom_metrics"
 	"k8s.io/metrics/pkg/apis/external_metrics"
+	runtimemetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/custom-metrics-apiserver/pkg/provider"
 
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
 )
+
+var requestCount = promauto.With(runtimemetrics.Registry).NewCounterVec(prometheus.CounterOpts{
+	Name: "evenkeel_metrics_api_requests_total", Help: "Requests for the value of a query, by whether they got one or it was unknown.",
+}, []string{"result"})
 
 // Values answers from memory. id is a plan.ID, and name the name of a query.
 type Values interface {
@@ -79,8 +86,10 @@ func (m metrics) read(namespace, metric string, selector labels.Selector) (sampl
 	}
 	value, at, err := m.values.Value(namespace, selected.id, selected.query)
 	if err != nil {
+		requestCount.WithLabelValues("unknown").Inc()
 		return sample{}, notFound(err)
 	}
+	requestCount.WithLabelValues("value").Inc()
 	if selected.factor > 1 {
 		value = min(value*selected.factor, maxMultiplied)
 	}
