@@ -4,18 +4,46 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"net/http"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/bench/measure"
+	"evenkeel.dev/evenkeel/test/harness"
 )
 
-// releaseCost is for one release, but for took.
+// lateWrites is how long after a release its last write may come. Evenkeel stores the end in the history five seconds later.
+const lateWrites = 6 * time.Second
+
+// releaseCost is what all the releases cost together.
 type releaseCost struct {
-	writes, cpuMillis float64
-	took              time.Duration
-	byKind            map[string]int
+	// writes counts every request to change something other than an Event, refused or not, by what it asked for.
+	writes    map[string]int
+	events    int
+	cpu, took time.Duration
+}
+
+func (c *releaseCost) count(write harness.Write) {
+	if write.Resource == "events" {
+		c.events++
+		return
+	}
+	kind := write.Verb + " " + path.Join(write.Resource, write.Subresource)
+	if write.Code >= http.StatusMultipleChoices {
+		kind += fmt.Sprintf(", refused with %d", write.Code)
+	}
+	c.writes[kind]++
+}
+
+func (c releaseCost) allWrites() (sum int) {
+	for _, count := range c.writes {
+		sum += count
+	}
+	return sum
 }
 
 func (s *stage) compareReleases(ctx context.Context) error {
@@ -32,16 +60,26 @@ func (s *stage) compareReleases(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	type row = measure.Row[releaseCost]
-	rows := []row{{Name: "Writes for each release", Goal: 0.75, Of: func(c releaseCost) float64 { return c.writes }}}
-	for _, resource := range []string{"rollouts", "replicasets", "events"} {
-		rows = append(rows, row{Name: "  to " + resource, Of: func(c releaseCost) float64 { return float64(c.byKind[resource]) / float64(*atOnce) }})
-	}
-	measure.Compare(s.report, columns, append(rows,
-		row{Name: "CPU for each release", Unit: "ms", Goal: 0.5, Of: func(c releaseCost) float64 { return c.cpuMillis }},
-		row{Name: "Until all are Healthy", Unit: "s", Goal: 1, Of: func(c releaseCost) float64 { return c.took.Seconds() }},
-	)...)
+	measure.Compare(s.report, columns, releaseRows(columns)...)
 	return nil
+}
+
+func releaseRows(columns []measure.Column[releaseCost]) []measure.Row[releaseCost] {
+	type row = measure.Row[releaseCost]
+	each := func(total int) float64 { return float64(total) / float64(*atOnce) }
+	rows := []row{{Name: "Writes for each release, but for Events", Goal: 0.7, Of: func(c releaseCost) float64 { return each(c.allWrites()) }}}
+	kinds := map[string]int{}
+	for _, column := range columns {
+		maps.Copy(kinds, column.Figures.writes)
+	}
+	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
+		rows = append(rows, row{Name: "  " + kind, Of: func(c releaseCost) float64 { return each(c.writes[kind]) }})
+	}
+	return append(rows,
+		row{Name: "Events for each release", Of: func(c releaseCost) float64 { return each(c.events) }},
+		row{Name: "CPU for each release", Unit: "ms", Goal: 0.2, Of: func(c releaseCost) float64 { return each(int(c.cpu.Milliseconds())) }},
+		row{Name: "Until all are Healthy", Unit: "s", Of: func(c releaseCost) float64 { return c.took.Seconds() }},
+	)
 }
 
 func (s *stage) releaseAll(ctx context.Context, c *measure.Contender, from, to string) (cost releaseCost, err error) {
@@ -67,18 +105,17 @@ func (s *stage) releaseAll(ctx context.Context, c *measure.Contender, from, to s
 		return cost, err
 	}
 	cost.took = time.Since(began)
-	// Events trail the work.
+	time.Sleep(lateWrites)
 	if _, err := process.Quiet(ctx); err != nil {
 		return cost, err
 	}
 	after, usageErr := measure.UsageOf(process.PID)
-	profileErr := <-profiled
+	profileErr := errors.Join(<-profiled, process.Profile("releases-allocs", "allocs"))
 	process.Stop() // It sends the Events that are still queued.
 	writes, writesErr := c.Writes(mark)
-	cost.writes, cost.cpuMillis = float64(len(writes))/float64(*atOnce), 1000*(after.CPU-before.CPU).Seconds()/float64(*atOnce)
-	cost.byKind = map[string]int{}
+	cost.writes, cost.cpu = map[string]int{}, after.CPU-before.CPU
 	for _, write := range writes {
-		cost.byKind[write.Resource]++
+		cost.count(write)
 	}
 	return cost, errors.Join(usageErr, writesErr, profileErr)
 }
