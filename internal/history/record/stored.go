@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -66,11 +67,16 @@ type History struct {
 	Entries []Entry `json:"entries"`
 }
 
+// zippers are reused, because each takes most of a megabyte. That is far more than all else in a write.
+var zippers = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
 // Pack returns the history as it is stored under DataKey.
 func (h History) Pack() ([]byte, error) {
 	h.Version = Version
 	var packed bytes.Buffer
-	zipper := gzip.NewWriter(&packed)
+	zipper := zippers.Get().(*gzip.Writer)
+	defer zippers.Put(zipper)
+	zipper.Reset(&packed)
 	err := errors.Join(json.NewEncoder(zipper).Encode(h), zipper.Close())
 	return packed.Bytes(), err
 }

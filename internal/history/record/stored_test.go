@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-func holding(t *testing.T, text string) *corev1.ConfigMap {
+func holding(t testing.TB, text string) *corev1.ConfigMap {
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)
 	if _, err := zipper.Write([]byte(text)); errors.Join(err, zipper.Close()) != nil {
@@ -48,6 +48,37 @@ func TestVersion1IsStillRead(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestEachHistoryIsPackedByItself(t *testing.T) {
+	histories := []History{{Version: Version, UID: "first"}, {Version: Version, UID: "second"}}
+	var stored []*corev1.ConfigMap
+	for _, h := range histories {
+		packed, err := h.Pack()
+		if err != nil {
+			t.Fatal(err)
+		}
+		stored = append(stored, &corev1.ConfigMap{ObjectMeta: holding(t, "").ObjectMeta, BinaryData: map[string][]byte{DataKey: packed}})
+	}
+	for i, want := range histories {
+		if got, err := Unpack(stored[i]); err != nil || !cmp.Equal(got, want) {
+			t.Errorf("got %+v and %v, want %+v", got, err, want)
+		}
+	}
+}
+
+func BenchmarkPack(b *testing.B) {
+	text, err := os.ReadFile("testdata/version1.json")
+	h, unpackErr := Unpack(holding(b, string(text)))
+	if err := errors.Join(err, unpackErr); err != nil {
+		b.Fatal(err)
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := h.Pack(); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
 
