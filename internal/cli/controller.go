@@ -4,7 +4,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -12,12 +11,9 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"evenkeel.dev/evenkeel/internal/gcpace"
 	"evenkeel.dev/evenkeel/internal/operator"
 )
-
-// gcPercent is how far the operator's heap grows between garbage collections. The heap is mostly caches that
-// seldom change, so with Go's default of 100 half of it would be garbage that waits, for little CPU saved.
-const gcPercent = 40
 
 func newController(connection *connection) *cobra.Command {
 	var options operator.Options
@@ -40,7 +36,7 @@ func newController(connection *connection) *cobra.Command {
 				return misuse{err}
 			}
 			if os.Getenv("GOGC") == "" {
-				debug.SetGCPercent(gcPercent)
+				go gcpace.Run(cmd.Context())
 			}
 			log.SetLogger(logger)
 			klog.SetLogger(logger)
