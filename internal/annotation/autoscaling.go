@@ -79,10 +79,33 @@ func (a *Autoscaling) MaySleep() bool {
 	})
 }
 
+// scalingReader reads autoscaling keys.
+type scalingReader struct{ reader }
+
+// add lays keys over those added before. Within them, our domain wins over hpa-operator's.
+func (r *scalingReader) add(keys Keys, origin string) {
+	for _, text := range r.beginLayer(keys, origin) {
+		s := setting{key: text, value: trim(keys[text]), origin: origin, rank: 2 * r.layers}
+		k, ours := parseKey(text)
+		if !ours {
+			r.fail(s, "is not an autoscaling key; write it in full, like %s", subject{}.key(fieldMax))
+			continue
+		}
+		if k.legacy {
+			s.rank, s.legacy = s.rank-1, true
+		}
+		if field, problem := k.check(); problem != "" {
+			r.fail(s, "%s", problem)
+		} else {
+			r.set(subject{k.kind, k.name}, field, s)
+		}
+	}
+}
+
 // Parse reads autoscaling settings. They are nil if any fault is fatal: one bad
 // key must not leave a workload with half of what its owner meant.
 func Parse(in Input) (*Autoscaling, Faults) {
-	var r, own reader
+	var r, own scalingReader
 	own.add(in.Keys, "")
 	r.add(in.Namespace, OnNamespace)
 	if s := own.group(subject{})[fieldProfile]; s.given() {
@@ -133,7 +156,7 @@ func Parse(in Input) (*Autoscaling, Faults) {
 	return a, r.faults
 }
 
-func (r *reader) checkBounds(a *Autoscaling) {
+func (r *scalingReader) checkBounds(a *Autoscaling) {
 	top := r.group(subject{})
 	switch {
 	case a.Max == 0:
@@ -153,7 +176,7 @@ func (r *reader) checkBounds(a *Autoscaling) {
 }
 
 // checkSignals makes sure that something sizes the workload, and can wake it.
-func (r *reader) checkSignals(a *Autoscaling, sources Sources) {
+func (r *scalingReader) checkSignals(a *Autoscaling, sources Sources) {
 	top := r.group(subject{})
 	wakes := a.WakesOnRequest() || slices.ContainsFunc(a.Schedules, func(s schedule.Schedule) bool { return s.Min != nil && *s.Min > 0 })
 	queried := len(a.Queries) > 0 && sources.Runs(a.Queries...)
@@ -175,7 +198,7 @@ func (r *reader) checkSignals(a *Autoscaling, sources Sources) {
 	}
 }
 
-func (r *reader) checkWarmUp(a *Autoscaling) {
+func (r *scalingReader) checkWarmUp(a *Autoscaling) {
 	onCPU := slices.ContainsFunc(a.Metrics, func(m autoscalingv2.MetricSpec) bool { return hpa.KindOf(m) == hpa.CPU })
 	if a.WarmUp > 0 && !onCPU {
 		r.warn(r.group(subject{})[fieldWarmUp], "has no effect without a CPU metric; add one, or remove this key")
@@ -184,7 +207,7 @@ func (r *reader) checkWarmUp(a *Autoscaling) {
 }
 
 // resolved returns the settings that count as keys in our own domain, leaving out the namespace's.
-func (r *reader) resolved() Keys {
+func (r *scalingReader) resolved() Keys {
 	keys := Keys{}
 	for sub, g := range r.groups {
 		g = maps.Clone(g)

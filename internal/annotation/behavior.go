@@ -17,7 +17,7 @@ const (
 	maxPolicyPeriod  = 30 * time.Minute
 )
 
-func (r *reader) behavior() *autoscalingv2.HorizontalPodAutoscalerBehavior {
+func (r *scalingReader) behavior() *autoscalingv2.HorizontalPodAutoscalerBehavior {
 	up, down := r.rules(kindScaleUp), r.rules(kindScaleDown)
 	if up == nil && down == nil {
 		return nil
@@ -25,7 +25,7 @@ func (r *reader) behavior() *autoscalingv2.HorizontalPodAutoscalerBehavior {
 	return &autoscalingv2.HorizontalPodAutoscalerBehavior{ScaleUp: up, ScaleDown: down}
 }
 
-func (r *reader) rules(kind string) *autoscalingv2.HPAScalingRules {
+func (r *scalingReader) rules(kind string) *autoscalingv2.HPAScalingRules {
 	g := r.group(subject{kind: kind})
 	if g == nil {
 		return nil
@@ -53,10 +53,7 @@ var policyForm = regexp.MustCompile(`(?i)^(\d{1,9})\s*(pods?|%|percent)\s*(?:per
 func parsePolicies(text string) ([]autoscalingv2.HPAScalingPolicy, error) {
 	const form = `write them like "4 pods per 60s, 100% per 15s"`
 	var policies []autoscalingv2.HPAScalingPolicy
-	for entry := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ';' || r == '\n' }) {
-		if entry = strings.TrimSpace(entry); entry == "" {
-			continue
-		}
+	for _, entry := range split(text, ",;\n") {
 		match := policyForm.FindStringSubmatch(entry)
 		if match == nil {
 			return nil, fmt.Errorf("has %q, which is no policy; %s", shorten(entry, 80), form)

@@ -47,6 +47,16 @@ func (fs Faults) Fatal() bool {
 	return slices.ContainsFunc(fs, func(f Fault) bool { return !f.Warning })
 }
 
+// FirstFatal returns the message of the first fault that is more than a warning, or "".
+func (fs Faults) FirstFatal() string {
+	for _, f := range fs {
+		if !f.Warning {
+			return f.String()
+		}
+	}
+	return ""
+}
+
 func printable(text string, limit int) string {
 	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
 		if r < ' ' || (r >= 0x7f && r < 0xa0) {
@@ -65,14 +75,14 @@ func shorten(text string, limit int) string {
 
 // suggest names the choice that word most likely stands for, or lists them all.
 func suggest(word string, choices []string) string {
-	if meant := nearest(word, choices); meant != "" {
+	if meant := Meant(word, choices...); meant != "" {
 		return fmt.Sprintf("did you mean %q?", meant)
 	}
 	return "use one of " + strings.Join(choices, ", ")
 }
 
-// nearest returns the choice that word is a typing mistake away from, or "".
-func nearest(word string, choices []string) string {
+// Meant returns the choice that word is a typing mistake away from, or "".
+func Meant(word string, choices ...string) string {
 	word = strings.ToLower(shorten(word, 64))
 	best, least := "", max(2, len(word)/3)+1
 	for _, choice := range choices {

@@ -87,7 +87,7 @@ func (ks Keys) Profile() string { return ks.value(fieldProfile) }
 
 // value returns that of a key with no subject, in whichever spelling counts, or "".
 func (ks Keys) value(field string) string {
-	var r reader
+	var r scalingReader
 	r.add(ks.filter(func(k key) bool { return k.is(field) }), "")
 	return r.group(subject{})[field].value
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // metrics reads every metric but the queries.
-func (r *reader) metrics() []autoscalingv2.MetricSpec {
+func (r *scalingReader) metrics() []autoscalingv2.MetricSpec {
 	var metrics []autoscalingv2.MetricSpec
 	for _, sub := range r.subjects(kindCPU, kindMemory, kindPod, kindObject, kindExternal) {
 		switch sub.kind {
@@ -38,7 +38,7 @@ func (r *reader) metrics() []autoscalingv2.MetricSpec {
 }
 
 // resourceMetrics returns a metric for each target given, as hpa-operator does.
-func (r *reader) resourceMetrics(sub subject) []autoscalingv2.MetricSpec {
+func (r *scalingReader) resourceMetrics(sub subject) []autoscalingv2.MetricSpec {
 	g, name := r.group(sub), corev1.ResourceName(sub.kind)
 	var targets []autoscalingv2.MetricTarget
 	if percent := optional(r, g[fieldUtilization], parseUtilization); percent != nil {
@@ -65,7 +65,7 @@ func (r *reader) resourceMetrics(sub subject) []autoscalingv2.MetricSpec {
 }
 
 // checkUnit warns of quantities that are valid but almost surely not meant.
-func (r *reader) checkUnit(name corev1.ResourceName, s setting, q resource.Quantity) {
+func (r *scalingReader) checkUnit(name corev1.ResourceName, s setting, q resource.Quantity) {
 	number := strings.TrimSpace(strings.TrimRight(s.value, "mM"))
 	switch {
 	case name == corev1.ResourceMemory && strings.HasSuffix(s.value, "m"):
@@ -81,7 +81,7 @@ func (r *reader) checkUnit(name corev1.ResourceName, s setting, q resource.Quant
 	}
 }
 
-func (r *reader) podMetrics(g group) []autoscalingv2.MetricSpec {
+func (r *scalingReader) podMetrics(g group) []autoscalingv2.MetricSpec {
 	var metrics []autoscalingv2.MetricSpec
 	for _, name := range slices.Sorted(maps.Keys(g)) {
 		if _, err := parseMetricName(name); err != nil {
@@ -95,7 +95,7 @@ func (r *reader) podMetrics(g group) []autoscalingv2.MetricSpec {
 	return metrics
 }
 
-func (r *reader) objectMetric(sub subject) autoscalingv2.MetricSpec {
+func (r *scalingReader) objectMetric(sub subject) autoscalingv2.MetricSpec {
 	s := r.group(sub)[fieldTarget]
 	if !s.given() {
 		r.missing(sub, fieldTarget, `name the object that the metric describes, like "Ingress/main"`)
@@ -107,7 +107,7 @@ func (r *reader) objectMetric(sub subject) autoscalingv2.MetricSpec {
 	}
 }
 
-func (r *reader) identifier(sub subject) autoscalingv2.MetricIdentifier {
+func (r *scalingReader) identifier(sub subject) autoscalingv2.MetricIdentifier {
 	g, id := r.group(sub), autoscalingv2.MetricIdentifier{Name: sub.name}
 	if name, ok := read(r, g[fieldMetric], parseMetricName); ok {
 		id.Name = name
@@ -118,7 +118,7 @@ func (r *reader) identifier(sub subject) autoscalingv2.MetricIdentifier {
 
 // target reads the one target of an Object or External metric, or of a query. The
 // two forms count as one setting, so either replaces a profile's other.
-func (r *reader) target(sub subject) autoscalingv2.MetricTarget {
+func (r *scalingReader) target(sub subject) autoscalingv2.MetricTarget {
 	total, average := r.group(sub)[fieldValue], r.group(sub)[fieldAverageValue]
 	switch {
 	case total.rank > average.rank:
@@ -140,7 +140,7 @@ func (r *reader) target(sub subject) autoscalingv2.MetricTarget {
 }
 
 // amount reads a target that is a quantity.
-func (r *reader) amount(kind string, s setting) *resource.Quantity {
+func (r *scalingReader) amount(kind string, s setting) *resource.Quantity {
 	r.checkPoint(s)
 	target := optional(r, s, parseTarget)
 	// Only a query's value passes through Evenkeel, which can multiply it along with its target.

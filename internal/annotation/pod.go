@@ -49,7 +49,7 @@ func requests(r *corev1.ResourceRequirements, name corev1.ResourceName) bool {
 }
 
 // checkPod only warns: admission may yet add a sidecar or a default request.
-func (r *reader) checkPod(pod *Pod) {
+func (r *scalingReader) checkPod(pod *Pod) {
 	if pod == nil {
 		return
 	}

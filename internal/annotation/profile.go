@@ -131,27 +131,27 @@ func (ks Keys) OnlyProfile() bool {
 
 // profileKey returns the key that ProfileOf goes by.
 func profileKey(own, template Keys) setting {
-	var named reader
+	var named scalingReader
 	named.add(template.filter(func(k key) bool { return k.is(fieldProfile) }), OnTemplate)
 	named.add(own.filter(func(k key) bool { return k.is(fieldProfile) }), "")
 	return named.group(subject{})[fieldProfile]
 }
 
 // warnOfProfile warns of a profile's release keys on a kind that takes none from there.
-func (r *reader) warnOfProfile(kind string, own, template Keys, profiles Profiles) {
+func (r *releaseReader) warnOfProfile(kind string, own, template Keys, profiles Profiles) {
 	if s := profileKey(own, template); s.given() && profiles.keys(s.value).Release() != nil {
 		r.warn(s, "has release keys, which have no effect on a %s; only Deployments and StatefulSets take them from a profile, so name one with none but notify", kind)
 	}
 }
 
 // addProfileBeneath adds the release keys of the workload's profile, where the workload does not give them itself.
-func (r *reader) addProfileBeneath(own, template Keys, profiles Profiles) {
+func (r *releaseReader) addProfileBeneath(own, template Keys, profiles Profiles) {
 	s, given := profileKey(own, template), r.group(releaseSubject)
 	// Without release keys of its own, a workload may not be meant to have releases. Autoscaling reports that profile.
 	if !s.given() || len(given) == 0 && !profiles.Readable(s.value) {
 		return
 	}
-	var profile reader
+	var profile releaseReader
 	profile.addRelease(r.profile(s, profiles).Release(), "in profile "+s.value)
 	r.faults = append(r.faults, profile.faults...)
 	// A workload that chooses the other strategy takes none of the keys that belong to the profile's.

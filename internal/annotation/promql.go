@@ -3,7 +3,7 @@ package annotation
 import "errors"
 
 // promQL does not go through read, which would take PromQL's own brackets and comments for typing mistakes.
-func (r *reader) promQL(s setting) string {
+func (r queryReader) promQL(s setting) string {
 	query, err := parsePromQL(s.value)
 	if err != nil {
 		r.fail(s, "%v", err)

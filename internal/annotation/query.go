@@ -33,7 +33,7 @@ var queryKinds = []string{kindPrometheus, kindQueue, kindSQL}
 
 const needsPrometheus = "works only when Evenkeel runs the query itself; ask the administrator to set --prometheus-url, or remove this key"
 
-func (r *reader) queries(sources Sources) []Query {
+func (r *scalingReader) queries(sources Sources) []Query {
 	var queries []Query
 	taken := map[string]subject{}
 	for _, sub := range r.subjects(queryKinds...) {
@@ -45,22 +45,28 @@ func (r *reader) queries(sources Sources) []Query {
 			r.fail(first, "has the same metric name as %s; rename one of the two", r.group(other).first().key)
 		}
 		taken[sub.name] = sub
-		queries = append(queries, r.query(sub, sources))
+		queries = append(queries, queryReader{r, sources}.query(sub))
 	}
 	return queries
 }
 
-func (r *reader) query(sub subject, sources Sources) Query {
+// queryReader reads the keys of a Query, and checks them against the sources.
+type queryReader struct {
+	*scalingReader
+	sources Sources
+}
+
+func (r queryReader) query(sub subject) Query {
 	g := r.group(sub)
 	q := Query{Name: sub.name, Kind: source.Family(sub.kind), Source: DefaultSource}
-	if sources.Runs(q) {
-		q.Source = r.source(sub, sources)
+	if r.sources.Runs(q) {
+		q.Source = r.source(sub)
 	}
 	q.Target = r.target(sub)
 	switch {
 	case q.Kind == source.Queue:
 		q.Question = r.queue(sub)
-		if named, known := sources.ByName[q.Source]; known {
+		if named, known := r.sources.ByName[q.Source]; known {
 			r.checkConsumer(sub, named.Kind)
 		}
 	case q.Kind == source.SQL:
@@ -77,7 +83,7 @@ func (r *reader) query(sub subject, sources Sources) Query {
 		r.checkPoint(g[fieldWakeAbove])
 	}
 	for _, field := range []string{fieldSource, fieldOnEmpty, fieldWakeAbove} {
-		if !sources.Runs(q) && g[field].given() {
+		if !r.sources.Runs(q) && g[field].given() {
 			r.fail(g[field], needsPrometheus)
 		}
 	}
@@ -85,7 +91,7 @@ func (r *reader) query(sub subject, sources Sources) Query {
 }
 
 // sql leaves it to the database to judge the query.
-func (r *reader) sql(sub subject) string {
+func (r queryReader) sql(sub subject) string {
 	const fix = "set it to a SELECT that yields one number"
 	s := r.group(sub)[fieldQuery]
 	switch {
@@ -93,13 +99,13 @@ func (r *reader) sql(sub subject) string {
 		r.missing(sub, fieldQuery, fix)
 	case s.value == "":
 		r.fail(s, "is empty; %s", fix)
-	case quotedQuery.MatchString(s.value):
+	case quoted.MatchString(s.value):
 		r.fail(s, "has quotes as part of the value; remove one pair")
 	}
 	return s.value
 }
 
-func (r *reader) queue(sub subject) source.Question {
+func (r queryReader) queue(sub subject) source.Question {
 	question := source.Question{Queue: sub.name, Consumer: r.brokerName(r.group(sub)[fieldConsumer])}
 	if s := r.group(sub)[fieldQueue]; s.given() {
 		question.Queue = r.brokerName(s)
@@ -109,7 +115,7 @@ func (r *reader) queue(sub subject) source.Question {
 
 // brokerName reads the name of a queue or a consumer group. Some brokers allow any
 // character in one, so what looks like a mistake of typing gets only a warning.
-func (r *reader) brokerName(s setting) string {
+func (r queryReader) brokerName(s setting) string {
 	name, ok := read(r, s, parseBrokerName)
 	if mistake := typingMistake(name); ok && mistake != "" {
 		r.warn(s, "%s", mistake)
@@ -127,7 +133,7 @@ func parseBrokerName(text string) (string, error) {
 	return text, nil
 }
 
-func (r *reader) checkConsumer(sub subject, broker source.Kind) {
+func (r queryReader) checkConsumer(sub subject, broker source.Kind) {
 	switch s := r.group(sub)[fieldConsumer]; {
 	case broker.Consumers == source.RequiredConsumer && !s.given():
 		r.missing(sub, fieldConsumer, broker.Name+" counts what is left for one consumer group, so name the one that this workload reads as")

@@ -25,7 +25,7 @@ type group map[string]setting
 // first returns the setting at which to report a fault of the subject as a whole.
 func (g group) first() setting { return g[slices.Min(slices.Collect(maps.Keys(g)))] }
 
-// reader merges layers of keys, and collects the faults found in them.
+// reader merges layers of keys, and collects the faults found in them. What the keys mean is for scalingReader and releaseReader.
 type reader struct {
 	groups map[subject]group
 	layers int
@@ -41,26 +41,6 @@ func (r *reader) beginLayer(keys Keys, origin string) []string {
 		return nil
 	}
 	return texts
-}
-
-// add lays keys over those added before. Within them, our domain wins over hpa-operator's.
-func (r *reader) add(keys Keys, origin string) {
-	for _, text := range r.beginLayer(keys, origin) {
-		s := setting{key: text, value: trim(keys[text]), origin: origin, rank: 2 * r.layers}
-		k, ours := parseKey(text)
-		if !ours {
-			r.fail(s, "is not an autoscaling key; write it in full, like %s", subject{}.key(fieldMax))
-			continue
-		}
-		if k.legacy {
-			s.rank, s.legacy = s.rank-1, true
-		}
-		if field, problem := k.check(); problem != "" {
-			r.fail(s, "%s", problem)
-		} else {
-			r.set(subject{k.kind, k.name}, field, s)
-		}
-	}
 }
 
 // trim drops the spaces, line ends and byte order marks that editors leave around a value.
@@ -111,8 +91,13 @@ func (r *reader) missing(sub subject, field, fix string) {
 	r.faults = append(r.faults, Fault{Key: sub.key(field), Problem: "is missing; " + fix})
 }
 
+// failer is any of the readers.
+type failer interface {
+	fail(s setting, format string, args ...any)
+}
+
 // read parses a setting if it is given. ok is false if it is absent or faulty.
-func read[T any](r *reader, s setting, parse func(string) (T, error)) (value T, ok bool) {
+func read[T any](r failer, s setting, parse func(string) (T, error)) (value T, ok bool) {
 	if !s.given() {
 		return value, false
 	}
@@ -124,7 +109,7 @@ func read[T any](r *reader, s setting, parse func(string) (T, error)) (value T, 
 }
 
 // optional is read for fields that are pointers.
-func optional[T any](r *reader, s setting, parse func(string) (T, error)) *T {
+func optional[T any](r failer, s setting, parse func(string) (T, error)) *T {
 	if value, ok := read(r, s, parse); ok {
 		return &value
 	}

@@ -102,11 +102,11 @@ func (ks Keys) UnderRelease() Keys {
 // ParseRelease reads the release keys on a Deployment, on its pod template and in its profile.
 // The settings are nil if a fault is fatal, or if the keys ask for no Rollout.
 func ParseRelease(own, template Keys, profiles Profiles) (*Release, Faults) {
-	return parseRelease(own, template, profiles, func(*reader, *Release) {})
+	return parseRelease(own, template, profiles, func(*releaseReader, *Release) {})
 }
 
 // parseRelease lets refuse fail the keys that the workload's kind cannot carry out.
-func parseRelease(own, template Keys, profiles Profiles, refuse func(*reader, *Release)) (*Release, Faults) {
+func parseRelease(own, template Keys, profiles Profiles, refuse func(*releaseReader, *Release)) (*Release, Faults) {
 	r := readRelease(own, template)
 	r.addProfileBeneath(own, template, profiles)
 	// A misspelt key would otherwise be reported again as a missing one.
@@ -133,7 +133,7 @@ func CheckReleaseValues(own, template Keys) Faults {
 }
 
 // release reads each key by itself.
-func (r *reader) release() *Release {
+func (r *releaseReader) release() *Release {
 	g := r.group(releaseSubject)
 	release := &Release{Guards: r.guards(), given: g}
 	r.freezeRules()
@@ -148,7 +148,7 @@ func (r *reader) release() *Release {
 }
 
 // checkStrategy checks that the keys fit together, and reports whether they choose a strategy.
-func (r *reader) checkStrategy(release *Release) bool {
+func (r *releaseReader) checkStrategy(release *Release) bool {
 	g := r.group(releaseSubject)
 	steps, blueGreen := g[fieldSteps], g[fieldBlueGreen]
 	switch {
@@ -195,10 +195,13 @@ func firstGiven(g group, fields []string) (first setting) {
 	return first
 }
 
+// releaseReader reads release keys.
+type releaseReader struct{ reader }
+
 // readRelease merges the two places key by key, and the object's own win. So one
 // key can be overridden with kubectl annotate while a chart supplies the rest.
-func readRelease(own, template Keys) *reader {
-	r := &reader{}
+func readRelease(own, template Keys) *releaseReader {
+	r := &releaseReader{}
 	r.addRelease(template.Release(), OnTemplate)
 	onTemplate := maps.Clone(r.group(releaseSubject))
 	r.addRelease(own.Release(), "")
@@ -210,7 +213,7 @@ func readRelease(own, template Keys) *reader {
 	return r
 }
 
-func (r *reader) addRelease(keys Keys, origin string) {
+func (r *releaseReader) addRelease(keys Keys, origin string) {
 	for _, text := range r.beginLayer(keys, origin) {
 		s := setting{key: text, value: trim(keys[text]), origin: origin, rank: r.layers}
 		k, _ := parseKey(text)

@@ -3,7 +3,6 @@ package annotation
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -48,19 +47,16 @@ func (ks Keys) Freeze() Keys { return ks.filter(key.isFreeze) }
 
 // ParseFreeze reads the freeze and the windows of one object, which place names. Where several layers give a key, the last wins.
 func ParseFreeze(place string, layers ...Keys) (freeze.Rules, Faults) {
-	var r reader
+	var r releaseReader
 	for _, keys := range layers {
 		r.addRelease(keys.Freeze(), "")
 	}
 	rules := r.freezeRules()
-	if at := slices.IndexFunc(r.faults, func(f Fault) bool { return !f.Warning }); at >= 0 {
-		rules.Fault = r.faults[at].String()
-	}
-	rules.Place = place
+	rules.Place, rules.Fault = place, r.faults.FirstFatal()
 	return rules, r.faults
 }
 
-func (r *reader) freezeRules() (rules freeze.Rules) {
+func (r *releaseReader) freezeRules() (rules freeze.Rules) {
 	g := r.group(releaseSubject)
 	rules.Freeze, _ = read(r, g[fieldFreeze], parseFreeze)
 	rules.Windows, _ = read(r, g[fieldReleaseWindow], parseWindows)
@@ -78,15 +74,8 @@ func (r *reader) freezeRules() (rules freeze.Rules) {
 	return rules
 }
 
-// windowTexts splits a list at semicolons and line ends, and drops what is blank.
-func windowTexts(text string) (list []string) {
-	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ';' || r == '\n' }) {
-		if item = strings.TrimSpace(item); item != "" {
-			list = append(list, item)
-		}
-	}
-	return list
-}
+// windowTexts does not split at commas, since a window may have some.
+func windowTexts(text string) []string { return split(text, ";\n") }
 
 func parseWindows(text string) ([]schedule.Window, error) {
 	list := windowTexts(text)

@@ -71,7 +71,7 @@ func CheckRollout(own, template Keys, profiles Profiles) Faults {
 	return r.faults
 }
 
-func (r *reader) guards() Guards {
+func (r *releaseReader) guards() Guards {
 	g := r.group(releaseSubject)
 	guards := Guards{SizeByLoad: optional(r, g[fieldSizeByLoad], parseSwitch), AbortOnCrash: optional(r, g[fieldAbortOnCrash], parseSwitch)}
 	guards.MaxCostRatio, _ = read(r, g[fieldMaxCostRatio], parseCostRatio)

@@ -4,11 +4,11 @@ import "slices"
 
 // ParseStatefulSetRelease is ParseRelease for a StatefulSet. It refuses the keys that cannot be carried out on that kind.
 func ParseStatefulSetRelease(own, template Keys, profiles Profiles) (*Release, Faults) {
-	return parseRelease(own, template, profiles, (*reader).refuseOnStatefulSet)
+	return parseRelease(own, template, profiles, (*releaseReader).refuseOnStatefulSet)
 }
 
 // refuseOnStatefulSet lets a value that asks for nothing pass, so that a StatefulSet can override a profile made for Deployments.
-func (r *reader) refuseOnStatefulSet(release *Release) {
+func (r *releaseReader) refuseOnStatefulSet(release *Release) {
 	release.onStatefulSet = true
 	g, guards := r.group(releaseSubject), release.Guards
 	refuse := func(field string, asked bool, why string) {

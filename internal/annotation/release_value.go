@@ -66,16 +66,6 @@ type Route struct {
 
 func (r Route) String() string { return string(r.Kind) + " " + r.Name }
 
-// items splits a list at commas and line ends, and drops what is blank.
-func items(text string) (list []string) {
-	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\n' }) {
-		if item = strings.TrimSpace(item); item != "" {
-			list = append(list, item)
-		}
-	}
-	return list
-}
-
 func parseSteps(text string) ([]Step, error) {
 	list := items(text)
 	switch {
@@ -115,7 +105,7 @@ func parseStep(text string) (Step, error) {
 		weight, err := parseWeight(text)
 		return Step{Kind: SetWeight, Weight: weight}, err
 	}
-	if meant := nearest(verb, []string{"pause", "analysis"}); meant != "" {
+	if meant := Meant(verb, "pause", "analysis"); meant != "" {
 		return Step{}, fmt.Errorf("is not a step; did you mean %q?", shorten(strings.TrimSpace(meant+" "+rest), 80))
 	}
 	return Step{}, errors.New(`is not a step; write "N%", "pause", "pause DURATION" or "analysis TEMPLATE"`)

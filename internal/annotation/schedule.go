@@ -7,7 +7,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/autoscale/schedule"
 )
 
-func (r *reader) schedules() []schedule.Schedule {
+func (r *scalingReader) schedules() []schedule.Schedule {
 	subjects := r.subjects(kindSchedule)
 	if len(subjects) > maxSchedules {
 		r.fail(r.group(subjects[maxSchedules]).first(), "belongs to one of %d schedules; use at most %d", len(subjects), maxSchedules)
@@ -37,12 +37,12 @@ func (r *reader) schedules() []schedule.Schedule {
 	return schedules
 }
 
-func (r *reader) minOverMax(least, most setting) {
+func (r *scalingReader) minOverMax(least, most setting) {
 	r.fail(least, "is above %s: %q; lower the one or raise the other", most.key, most.value)
 }
 
 // checkInherited checks the keys that go with a Namespace's schedules.
-func (r *reader) checkInherited(schedules []schedule.Schedule) {
+func (r *scalingReader) checkInherited(schedules []schedule.Schedule) {
 	top := r.group(subject{})
 	read(r, top[fieldAwakeUntil], parseTime)
 	include, _ := read(r, top[fieldInclude], oneOf(includeAll, includeNone))
@@ -53,7 +53,7 @@ func (r *reader) checkInherited(schedules []schedule.Schedule) {
 
 // CheckNamespace returns the faults in a Namespace's annotations.
 func CheckNamespace(annotations Keys) Faults {
-	var r reader
+	var r scalingReader
 	r.add(annotations.Inherited(), "")
 	if !r.faults.Fatal() {
 		r.checkInherited(r.schedules())

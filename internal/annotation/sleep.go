@@ -96,20 +96,20 @@ func AwakeUntil(ks Keys) time.Time {
 
 // CheckExemptions returns the faults in a workload's Exemptions.
 func CheckExemptions(keys Keys) Faults {
-	var r reader
+	var r scalingReader
 	r.add(keys, "")
 	r.sleep(nil)
 	return r.faults
 }
 
 // optedOut reports whether the workload or its profile says include: none.
-func (r *reader) optedOut() bool {
+func (r *scalingReader) optedOut() bool {
 	s := r.group(subject{})[fieldInclude]
 	return s.origin != OnNamespace && strings.EqualFold(s.value, includeNone)
 }
 
 // sleep reads all but KeepsSize.
-func (r *reader) sleep(namespace Keys) Sleep {
+func (r *scalingReader) sleep(namespace Keys) Sleep {
 	top, s := r.group(subject{}), Sleep{IdleAfter: defaultIdleAfter, IdleCPU: defaultIdleCPU}
 	if idle, ok := read(r, top[fieldIdleAfter], parseDuration); ok {
 		s.IdleAfter = idle
@@ -131,7 +131,7 @@ func (r *reader) sleep(namespace Keys) Sleep {
 }
 
 // keepsSize reports whether nothing that was read needs a maxReplicas, and something asks for sleep.
-func (r *reader) keepsSize(a *Autoscaling, included bool) bool {
+func (r *scalingReader) keepsSize(a *Autoscaling, included bool) bool {
 	top := r.group(subject{})
 	sizes := slices.ContainsFunc(a.Schedules, func(s schedule.Schedule) bool {
 		g := r.group(subject{kindSchedule, s.Name})
@@ -142,7 +142,7 @@ func (r *reader) keepsSize(a *Autoscaling, included bool) bool {
 }
 
 // checkSleep warns of keys that the others leave with nothing to do.
-func (r *reader) checkSleep(a *Autoscaling) {
+func (r *scalingReader) checkSleep(a *Autoscaling) {
 	top := r.group(subject{})
 	if s := top[fieldIdleAfter]; s.given() && a.KeepsSize && !a.WakesOnRequest() {
 		r.warn(s, "has no effect without %s; add that, or remove this key", subject{}.key(fieldWakeOn))

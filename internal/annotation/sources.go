@@ -84,23 +84,23 @@ func (s Sources) advise(wrong string, family source.Family) string {
 }
 
 // source reads the name of a query's source. It is empty after a fault.
-func (r *reader) source(sub subject, sources Sources) string {
+func (r queryReader) source(sub subject) string {
 	s, family := r.group(sub)[fieldSource], source.Family(sub.kind)
 	if !s.given() {
-		return r.defaultSource(sub, sources)
+		return r.defaultSource(sub)
 	}
 	name := strings.ToLower(s.value)
-	switch named, exists := sources.ByName[name]; {
+	switch named, exists := r.sources.ByName[name]; {
 	case len(validation.IsDNS1123Label(name)) > 0:
 		r.fail(s, "is not the name of a source; only the administrator sets addresses, so give one of their names")
-	case sources.Unknown:
+	case r.sources.Unknown:
 		return name
 	case !exists:
-		r.fail(s, "is not a choice here; %s", sources.advise(name, family))
-	case !named.OpenTo(sources.Namespace):
-		r.fail(s, "is not open to namespace %s; ask the administrator to add that to the source's namespaces", sources.Namespace)
+		r.fail(s, "is not a choice here; %s", r.sources.advise(name, family))
+	case !named.OpenTo(r.sources.Namespace):
+		r.fail(s, "is not open to namespace %s; ask the administrator to add that to the source's namespaces", r.sources.Namespace)
 	case named.Kind.Family != family:
-		r.fail(s, "is a source of kind %s, which takes %s keys; %s", named.Kind.Name, named.Kind.Family, sources.advise("", family))
+		r.fail(s, "is a source of kind %s, which takes %s keys; %s", named.Kind.Name, named.Kind.Family, r.sources.advise("", family))
 	default:
 		return name
 	}
@@ -109,17 +109,17 @@ func (r *reader) source(sub subject, sources Sources) string {
 
 // defaultSource is for a query that names none. Only Prometheus has a default. If a lone broker were
 // one, then adding a second would break, or redirect, every workload that had counted on it.
-func (r *reader) defaultSource(sub subject, sources Sources) string {
+func (r queryReader) defaultSource(sub subject) string {
 	family := source.Family(sub.kind)
 	switch {
-	case family != source.Prometheus && sources.Unknown:
+	case family != source.Prometheus && r.sources.Unknown:
 		r.missing(sub, fieldSource, "set it to the name that the administrator gave the server")
 	case family != source.Prometheus:
-		r.missing(sub, fieldSource, sources.advise("", family))
-	case sources.Unknown || slices.Contains(sources.usable(family), DefaultSource):
+		r.missing(sub, fieldSource, r.sources.advise("", family))
+	case r.sources.Unknown || slices.Contains(r.sources.usable(family), DefaultSource):
 		return DefaultSource
 	default:
-		r.missing(sub, fieldSource, "there is no default Prometheus for this namespace; "+sources.advise("", family))
+		r.missing(sub, fieldSource, "there is no default Prometheus for this namespace; "+r.sources.advise("", family))
 	}
 	return ""
 }

@@ -14,6 +14,19 @@ import (
 
 // Each error in this file completes a sentence that starts with a key and its value.
 
+// split parts a list at each of the separators, and drops what is blank.
+func split(text, separators string) (list []string) {
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+		if item = strings.TrimSpace(item); item != "" {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// items splits a list at commas and line ends.
+func items(text string) []string { return split(text, ",\n") }
+
 func parseCount(text string) (int32, error) {
 	n, err := strconv.ParseInt(text, 10, 32)
 	if err != nil || n < 0 {
