@@ -45,34 +45,34 @@ func AccountOfRelease(ctx context.Context, cluster *kube.Cluster, world model.Wo
 	}
 	b.revise()
 	b.placePods()
-	s := &story{topic: TopicRelease}
-	next, stable := b.revision(status.CurrentPodHash), b.revision(status.StableRS)
+	s := releaseStory{forecaster{b}, &story{topic: TopicRelease}}
+	next, stable := s.revision(status.CurrentPodHash), s.revision(status.StableRS)
 	next.Revision = r.Revision
 	switch {
 	case r.Aborted && !r.Updating:
 		s.warn("The release of its new pod template was aborted before it began. Revision %s is stable", titled(stable, Revision{}))
 	case r.Aborted:
-		b.tellAbort(s, next, stable)
+		s.tellAbort(next, stable)
 	case r.Updating:
-		b.tellUpdate(s, next, stable)
+		s.tellUpdate(next, stable)
 	default:
 		s.say("Revision %s is the stable one", titled(next, Revision{}))
 		if changed := otherValues(f.withHash(status.StableRS), f.withHash(wasStable)); len(changed) > 0 {
 			s.say("It has changed the configuration in %s", list(changed))
 		}
 	}
-	b.tellChanges(s)
-	b.tellFailures(s)
+	s.tellChanges()
+	sizeStory{b, s.story}.tellFailures()
 	if r.held() {
-		b.tellFreeze(s)
+		s.tellFreeze()
 	}
 	switch {
 	case r.Momentary: // What the controller is about to do will be over before anyone reads of it.
-		b.offerCommands(s)
+		s.offerCommands()
 	case r.Updating || r.Aborted || r.stalled():
-		b.tellWait(s, stable)
+		s.tellWait(stable)
 	}
-	return f.account(s)
+	return f.account(s.story)
 }
 
 func readImages(ctx context.Context, cluster *kube.Cluster, revision kube.Key, stateful bool) []string {

@@ -236,16 +236,17 @@ func (b *built) detail() *Detail {
 	slices.SortStableFunc(d.Runs, func(x, y Run) int { return cmp.Or(cmp.Compare(y.Revision, x.Revision), y.Created.Compare(x.Created)) })
 
 	s := &story{topic: TopicSize}
-	b.tellSize(s)
+	sizeStory{b, s}.tell()
 	if b.scaling != nil {
 		t := b.scaling.timetable()
 		d.Schedules, d.Week, d.ScheduleNote = t.schedules(), t.week(), t.note
 	}
 	s.topic = TopicRelease
 	if b.gating.tell(s); b.releasing != nil {
-		d.Steps, d.Position = b.releasing.steps(), PositionOf(b.release.rollout, b.template()).String()
-		d.StepsNote, d.Offers = b.releasing.stepsNote(d.Steps), b.offers()
-		b.tellRelease(s)
+		steps := stepList{b.releasing}
+		d.Steps, d.Position = steps.all(), PositionOf(b.release.rollout, b.template()).String()
+		d.StepsNote, d.Offers = steps.note(d.Steps), forecaster{b}.offers()
+		releaseStory{forecaster{b}, s}.tell()
 	}
 	d.Explanation = s.sentences
 	return d

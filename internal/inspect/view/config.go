@@ -110,8 +110,8 @@ func otherValues(rs, stable *model.ReplicaSet) (names []string) {
 func (r *releasing) configUnavailable() bool { return r.Config != nil && r.Config.Unavailable != "" }
 
 // tellChanges says what a release changes beside its images.
-func (b *built) tellChanges(s *story) {
-	switch r := b.releasing; {
+func (s releaseStory) tellChanges() {
+	switch r := s.releasing; {
 	case r.Config == nil || !r.Updating:
 	case len(r.Config.Changed) > 0:
 		s.say("Revision %d has other values of %s than the stable revision", r.Revision, list(r.Config.Changed))
@@ -121,14 +121,14 @@ func (b *built) tellChanges(s *story) {
 }
 
 // tellConfig says where the pods' values are not those of the user's objects, or cannot be had.
-func (b *built) tellConfig(s *story) {
-	switch c := b.releasing.Config; {
+func (s releaseStory) tellConfig() {
+	switch c := s.releasing.Config; {
 	case c == nil:
 	case c.Unavailable != "":
 		s.warn("%s", c.Unavailable)
 	case c.Undone != "":
 		s.warn("%s", c.Undone)
-	case len(c.Tracked) > 0 && !b.releasing.Updating:
+	case len(c.Tracked) > 0 && !s.releasing.Updating:
 		s.say("Its pods read copies of %s, and a change there starts a release", list(c.Tracked))
 	}
 }

@@ -17,7 +17,7 @@ import (
 // forecast puts into words what an action would write, and what the planner would make of that. It decides nothing.
 // Its words have no times, so they stay the same while only time passes.
 type forecast struct {
-	*built
+	forecaster
 	write decide.Write
 	// outlook is nil where the planner cannot be asked. The words then say only what is written.
 	outlook *plan.Outlook
@@ -47,7 +47,11 @@ func (f *forecast) tell(action Action) {
 		f.tellPause()
 		return
 	case Restart:
-		f.say("Every pod is replaced, %s. The revision stays the same", map[bool]string{true: "one at a time", false: "a few at a time"}[r.stateful()])
+		pace := "a few at a time"
+		if r.stateful() {
+			pace = "one at a time"
+		}
+		f.say("Every pod is replaced, %s. The revision stays the same", pace)
 		return
 	case SetImage:
 		f.tellNewImage()
@@ -94,7 +98,7 @@ func (f *forecast) tellPromotion() {
 
 func (f *forecast) tellEndOfPause() {
 	r := f.releasing
-	inconclusive := r.pause() != nil && model.Inconclusive(*r.pause())
+	inconclusive := r.inconclusive()
 	if inconclusive {
 		f.say("The inconclusive result is set aside, and the %s is run again", f.repeated())
 		f.brief("measure again")
@@ -204,7 +208,7 @@ func (f *forecast) tellNewImage() {
 	switch earlier := f.earlierImages(); {
 	case len(earlier) > 0:
 		f.say("But going back to an earlier image (%s) %s", list(abridged(earlier)), instead)
-	case f.revisionsUnknown || slices.ContainsFunc(f.replicaSets, f.releasing.canGoBackTo):
+	case f.revisionsUnknown || slices.ContainsFunc(f.replicaSets, (commands{f.releasing}).canGoBackTo):
 		f.say("But going back to an earlier image %s", instead)
 	}
 }
@@ -227,6 +231,13 @@ func (f *forecast) tellUndo(to *replicaSet) {
 		f.say("Its pods get the present values of %s", podconfig.Join(lost))
 	}
 	f.tellReturn(to)
+}
+
+func (f *forecast) whatUndoRestores() string {
+	if c := f.releasing.Config; c != nil && len(c.Changed) > 0 {
+		return "put the stable pod template and configuration back"
+	}
+	return "put the stable pod template back"
 }
 
 // tellReturn is tellStart for the pod template of an earlier revision.

@@ -102,8 +102,8 @@ func (r *releasing) awaitedThaw() string {
 }
 
 // tellFreeze says what a freeze holds, or would hold.
-func (b *built) tellFreeze(s *story) {
-	switch f := b.releasing.Freeze; {
+func (s releaseStory) tellFreeze() {
+	switch f := s.releasing.Freeze; {
 	case f == nil:
 	case f.Cause == freeze.Unreadable && f.OverriddenBy == "":
 		s.warn("%s", f.Text)

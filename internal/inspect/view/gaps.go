@@ -11,40 +11,49 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
+	"evenkeel.dev/evenkeel/internal/kube"
 )
 
 // errHidden is why a resource that is followed is not shown to a user.
 var errHidden = errors.New("the user may not list it")
 
+// listings says which resources the cluster serves, and how much of each one reader gets to see. It reads no object.
+type listings struct {
+	cluster *kube.Cluster
+	*roster
+	// rights is nil for a reader who has those of the watches themselves.
+	rights *Rights
+}
+
 // whyMissing returns why a resource is not all there in a namespace, or nil. An empty name stands for the whole cluster.
-func (w *watches) whyMissing(f followed, namespace string) error {
-	if !w.rights.lists(f.resource, namespace) && w.serves(f.resource) {
+func (l listings) whyMissing(f followed, namespace string) error {
+	if !l.rights.lists(f.resource, namespace) && l.serves(f.resource) {
 		return errHidden
 	}
 	return f.ErrIn(namespace)
 }
 
-func (w *watches) serves(resource schema.GroupResource) bool {
-	_, served := w.cluster.Catalog.Lookup(resource)
+func (l listings) serves(resource schema.GroupResource) bool {
+	_, served := l.cluster.Catalog.Lookup(resource)
 	return served
 }
 
 // lacks reports whether one of these standard resources is served but could not be listed in a namespace.
-func (w *watches) lacks(namespace string, resources ...string) bool {
-	return slices.ContainsFunc(w.followed(), func(f followed) bool {
-		return f.rare.Empty() && slices.Contains(resources, f.resource.Resource) && w.whyMissing(f, namespace) != nil
+func (l listings) lacks(namespace string, resources ...string) bool {
+	return slices.ContainsFunc(l.followed(), func(f followed) bool {
+		return f.rare.Empty() && slices.Contains(resources, f.resource.Resource) && l.whyMissing(f, namespace) != nil
 	})
 }
 
 // hasListed reports whether a standard resource has been listed in a namespace, so that an object that is not found does not exist.
-func (w *watches) hasListed(namespace, resource string) bool {
-	return slices.ContainsFunc(w.followed(), func(f followed) bool {
-		return f.rare.Empty() && f.resource.Resource == resource && f.SyncedIn(namespace) && w.rights.lists(f.resource, namespace)
+func (l listings) hasListed(namespace, resource string) bool {
+	return slices.ContainsFunc(l.followed(), func(f followed) bool {
+		return f.rare.Empty() && f.resource.Resource == resource && f.SyncedIn(namespace) && l.rights.lists(f.resource, namespace)
 	})
 }
 
 // SeesRollouts is false if they could not be listed.
-func (w *watches) SeesRollouts() bool { return !w.lacks("", "rollouts") }
+func (l listings) SeesRollouts() bool { return !l.lacks("", "rollouts") }
 
 // shortfall is what could not be listed in one place. It can be compared, to tell once of all places that have the same.
 type shortfall struct {
@@ -57,22 +66,22 @@ type shortfall struct {
 }
 
 // shortfallIn leaves out a rare kind unless it is among targeted.
-func (w *watches) shortfallIn(namespace string, targeted map[schema.GroupKind]bool) shortfall {
+func (l listings) shortfallIn(namespace string, targeted map[schema.GroupKind]bool) shortfall {
 	var forbidden, unwatched, failures []string
 	var named bool
-	for _, f := range w.followed() {
+	for _, f := range l.followed() {
 		if f.optional || !f.rare.Empty() && !targeted[f.rare] {
 			continue
 		}
 		name := f.resource.Resource
-		if !f.rare.Empty() && w.needsGroup(f.rare) {
+		if !f.rare.Empty() && l.needsGroup(f.rare) {
 			name = f.resource.String()
 		}
-		switch err := w.whyMissing(f, namespace); {
+		switch err := l.whyMissing(f, namespace); {
 		case err == nil:
-		case errors.Is(err, errHidden), apierrors.IsForbidden(err) && w.rights == nil:
+		case errors.Is(err, errHidden), apierrors.IsForbidden(err) && l.rights == nil:
 			forbidden = append(forbidden, name)
-			named = named || w.rights != nil && len(w.rights.in(namespace).names[f.resource].Only) > 0
+			named = named || l.rights != nil && len(l.rights.in(namespace).names[f.resource].Only) > 0
 		case apierrors.IsForbidden(err):
 			unwatched = append(unwatched, name)
 		default:
@@ -151,21 +160,21 @@ func (w *watches) Gaps() (gaps []string) {
 }
 
 // places returns the namespaces whose workloads are read under rights of their own, sorted, and whether others' are read too.
-func (w *watches) places() (named []string, others bool) {
-	if w.rights == nil {
-		return w.cluster.Namespaces, len(w.cluster.Namespaces) == 0
+func (l listings) places() (named []string, others bool) {
+	if l.rights == nil {
+		return l.cluster.Namespaces, len(l.cluster.Namespaces) == 0
 	}
-	kinds := slices.Collect(maps.Values(w.kindCaches()))
+	kinds := slices.Collect(maps.Values(l.kindCaches()))
 	hasWorkloads := func(r Readable) bool {
 		return slices.ContainsFunc(kinds, func(kind *kindCache) bool { _, some := r.names[kind.resource]; return some })
 	}
-	for namespace, readable := range w.rights.Within {
+	for namespace, readable := range l.rights.Within {
 		if hasWorkloads(readable) {
 			named = append(named, namespace)
 		}
 	}
 	slices.Sort(named)
-	return named, hasWorkloads(w.rights.Everywhere)
+	return named, hasWorkloads(l.rights.Everywhere)
 }
 
 // NameNamespaces reads like "the namespaces bank and shop". Of many, it names the first.

@@ -2,7 +2,6 @@ package view
 
 import (
 	"cmp"
-	"slices"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
@@ -68,19 +67,12 @@ func (g gating) pending() bool { return g.asked && g.release == nil && !g.rollou
 
 const awaitedRollout = "Evenkeel to make its Rollout"
 
-func (g gating) fault() string {
-	if at := slices.IndexFunc(g.faults, func(f annotation.Fault) bool { return !f.Warning }); at >= 0 {
-		return g.faults[at].String()
-	}
-	return ""
-}
-
 // amend returns the release with the verdict in it. One that has no Rollout is never healthy.
 func (g gating) amend(r *Release) *Release {
 	if g.pending() {
 		r = &Release{
 			Rollout: g.id.Name, Phase: string(v1alpha1.RolloutPhaseProgressing), Waiting: awaitedRollout, Images: imagesOf(g.self.containers),
-			Failure: g.fault(),
+			Failure: g.faults.FirstFatal(),
 		}
 		if name := g.askedGroup(); name != "" {
 			r.Group = &Group{Name: name}
@@ -100,13 +92,13 @@ func (g gating) judge() verdict {
 	case g.verdict.Gate != "":
 		return verdict{state: Degraded, headline: g.verdict.Event.Message}
 	case g.pending() && g.faults.Fatal():
-		return verdict{state: Degraded, headline: g.fault()}
+		return verdict{state: Degraded, headline: g.faults.FirstFatal()}
 	case g.pending():
 		return verdict{Progressing, g.now.Sub(g.self.created) > patience, "waiting for " + awaitedRollout}
 	case len(g.faults) > 0 && g.hidden:
-		return verdict{Unknown, true, cmp.Or(g.fault(), g.faults[0].String())}
+		return verdict{Unknown, true, cmp.Or(g.faults.FirstFatal(), g.faults[0].String())}
 	case len(g.faults) > 0:
-		return verdict{Healthy, true, cmp.Or(g.fault(), g.faults[0].String())}
+		return verdict{Healthy, true, cmp.Or(g.faults.FirstFatal(), g.faults[0].String())}
 	case g.hidden:
 		return verdict{state: Unknown, headline: "its release is unknown, because its Rollout could not be read"}
 	}
@@ -152,7 +144,7 @@ func (g gating) tellLatest(s *story, reason event.Reason) {
 		switch told := event.Reason(e.Reason); {
 		case e.Kind != g.id.Kind:
 		case told == reason:
-			s.warn("Evenkeel reported at %s: %s", g.moment(e.At), e.Message)
+			g.repeat(s, e)
 			return
 		case told == releaseplan.ReasonRolloutUpdated && reason == releaseplan.ReasonInvalid:
 			return // The keys have been read since.

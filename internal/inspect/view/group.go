@@ -160,14 +160,14 @@ func (r *releasing) awaitedGroup() string {
 }
 
 // tellGroup names the group, and says how its other members stand.
-func (b *built) tellGroup(s *story) {
-	g := b.releasing.Group
+func (s releaseStory) tellGroup() {
+	g := s.releasing.Group
 	if g == nil {
 		return
 	}
 	s.say("It is in group %s, whose members are promoted or aborted together when they are released at the same time", g.Name)
-	for _, m := range b.members {
-		if m.ID != b.id && (m.State == Degraded || m.State == Paused || m.State == Progressing) {
+	for _, m := range s.members {
+		if m.ID != s.id && (m.State == Degraded || m.State == Paused || m.State == Progressing) {
 			s.say("Member %s is %s: %s", m.ID, m.State, m.Headline)
 		}
 	}

@@ -35,21 +35,21 @@ func (f *facts) heldSize(asked int32) int32 {
 }
 
 // tellHold says why the HPA's number is not, or may soon not be, the size in force.
-func (b *built) tellHold(s *story) {
-	if b.release == nil || b.Desired == 0 {
+func (s sizeStory) tellHold() {
+	if s.release == nil || s.Desired == 0 {
 		return
 	}
-	switch held := b.release.rollout.Condition(model.ConditionSizeHeld); {
+	switch held := s.release.rollout.Condition(model.ConditionSizeHeld); {
 	case held.Message == "":
-	case b.Held == 0:
+	case s.Held == 0:
 		s.say("%s", held.Message)
 	case held.Reason == model.ReasonStablePodsMeasured:
 		s.say("The HPA asks for only %d, because it measures just the stable pods, which carry part of the load. "+
-			"The size falls only if the load really does", b.Desired)
+			"The size falls only if the load really does", s.Desired)
 	case held.Reason == model.ReasonReadingsCatchingUp:
 		s.say("The HPA asks for only %d, because until just now it measured only the stable pods. "+
-			"The size follows it again once its readings have caught up", b.Desired)
+			"The size follows it again once its readings have caught up", s.Desired)
 	default:
-		s.say("The HPA asks for %d, because it counts the release's extra pods as load. The size rises only if the load really does", b.Desired)
+		s.say("The HPA asks for %d, because it counts the release's extra pods as load. The size rises only if the load really does", s.Desired)
 	}
 }

@@ -59,8 +59,8 @@ func (id ID) ref() kube.Key {
 }
 
 // Kinds returns the kinds that a workload can have.
-func (w *watches) Kinds() []kube.Resource {
-	kinds := w.cluster.Catalog.Scalable()
+func (l listings) Kinds() []kube.Resource {
+	kinds := l.cluster.Catalog.Scalable()
 	slices.SortFunc(kinds, func(a, b kube.Resource) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group))
 	})
@@ -69,9 +69,9 @@ func (w *watches) Kinds() []kube.Resource {
 
 // KindsCalled returns the kinds that one of kubectl's spellings can mean: KIND or RESOURCE, perhaps with .GROUP or
 // .VERSION.GROUP after it. With no group, the name of a standard kind means only that kind.
-func (w *watches) KindsCalled(word string) (kinds []schema.GroupKind) {
+func (l listings) KindsCalled(word string) (kinds []schema.GroupKind) {
 	name, suffix, qualified := strings.Cut(strings.ToLower(word), ".")
-	for _, r := range w.Kinds() {
+	for _, r := range l.Kinds() {
 		named := name == strings.ToLower(r.Kind) || name == r.Resource
 		if named && (qualified && InGroup(suffix, r.Group) || !qualified && !shadowed(r.GroupKind())) {
 			kinds = append(kinds, r.GroupKind())
@@ -93,6 +93,6 @@ func shadowed(kind schema.GroupKind) bool {
 }
 
 // needsGroup reports whether a kind's name alone could be taken for another kind.
-func (w *watches) needsGroup(kind schema.GroupKind) bool {
-	return !slices.Contains(standardKinds, kind) && (shadowed(kind) || len(w.KindsCalled(kind.Kind)) > 1)
+func (l listings) needsGroup(kind schema.GroupKind) bool {
+	return !slices.Contains(standardKinds, kind) && (shadowed(kind) || len(l.KindsCalled(kind.Kind)) > 1)
 }

@@ -91,7 +91,7 @@ func newReleasing(f *facts) *releasing {
 
 		r.evictionBlocked().Type == "" && slices.Contains([]progress.WaitKind{progress.ForController, progress.ForRouterPlugin, progress.Nothing}, r.plan.Wait.For)
 	r.Standstill = r.standstill()
-	r.Actions, r.Images = r.actions(), imagesOf(cmp.Or(f.lender, f.self).containers)
+	r.Actions, r.Images = commands{r}.actions(), imagesOf(cmp.Or(f.lender, f.self).containers)
 	if v := r.judge(); v.state == Degraded {
 		r.Failure = v.headline
 	}
@@ -134,6 +134,9 @@ func (r *releasing) abortCause() string {
 func (r *releasing) pause() *v1alpha1.PauseCondition {
 	return model.MainPause(r.ro.Status.PauseConditions)
 }
+
+// inconclusive reports whether the release is paused for a run that ended with no verdict.
+func (r *releasing) inconclusive() bool { return r.pause() != nil && model.Inconclusive(*r.pause()) }
 
 // pauseEnds is zero unless a timer runs.
 func (r *releasing) pauseEnds() time.Time {
@@ -190,7 +193,7 @@ func (r *releasing) awaits() (string, time.Time) {
 		return r.awaitedThaw(), r.ro.Condition(model.ConditionFrozen).LastTransitionTime.Time
 	case r.awaitsData():
 		return r.ro.Condition(model.ConditionAwaitingData).Message, r.ro.Condition(model.ConditionAwaitingData).LastUpdateTime.Time
-	case pause != nil && model.Inconclusive(*pause):
+	case r.inconclusive():
 		return "someone to judge an inconclusive result", pause.StartTime.Time
 	case pause != nil && r.pauseEnds().IsZero():
 		return "someone to promote it", pause.StartTime.Time
@@ -284,7 +287,7 @@ func (r *releasing) judge() verdict {
 		return verdict{State(r.Phase), true, r.Config.Unavailable}
 	case r.Phase == string(v1alpha1.RolloutPhasePaused):
 		unreadable := r.held() && r.Freeze.Cause == freeze.Unreadable
-		return verdict{Paused, unreadable || r.pause() != nil && model.Inconclusive(*r.pause()), "waiting for " + r.Waiting}
+		return verdict{Paused, unreadable || r.inconclusive(), "waiting for " + r.Waiting}
 	case r.heldByRouterPlugin():
 		return verdict{Progressing, true, "waiting for " + r.Waiting}
 	case r.Phase == string(v1alpha1.RolloutPhaseProgressing) && r.plan.Wait.For == progress.ForRouterPlugin: // Also after an undo.

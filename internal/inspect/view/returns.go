@@ -9,10 +9,10 @@ import (
 // This file forecasts a Set image that brings back an earlier revision. The controller takes that for a rollback.
 
 // returnable returns the revisions that other images could bring back, newest first.
-func (b *built) returnable() (sets []*replicaSet) {
-	for _, revision := range b.revisions {
-		for _, rs := range b.replicaSets {
-			if rs.Name == revision.Name && b.releasing.canGoBackTo(rs) && len(rs.images) > 0 && !slices.Equal(rs.images, b.releasing.Images) {
+func (fc forecaster) returnable() (sets []*replicaSet) {
+	for _, revision := range fc.revisions {
+		for _, rs := range fc.replicaSets {
+			if rs.Name == revision.Name && (commands{fc.releasing}).canGoBackTo(rs) && len(rs.images) > 0 && !slices.Equal(rs.images, fc.releasing.Images) {
 				sets = append(sets, rs)
 			}
 		}
@@ -21,10 +21,10 @@ func (b *built) returnable() (sets []*replicaSet) {
 }
 
 // earlierImages returns the images of those revisions that the pod template does not have.
-func (b *built) earlierImages() (images []string) {
-	for _, rs := range b.returnable() {
+func (fc forecaster) earlierImages() (images []string) {
+	for _, rs := range fc.returnable() {
 		for _, image := range rs.images {
-			if !slices.Contains(images, image) && !slices.Contains(b.releasing.Images, image) {
+			if !slices.Contains(images, image) && !slices.Contains(fc.releasing.Images, image) {
 				images = append(images, image)
 			}
 		}
@@ -34,16 +34,16 @@ func (b *built) earlierImages() (images []string) {
 
 // returns has a forecast for each set of earlier images. Only a hash is kept of the rest of a pod template,
 // so it cannot tell whether images alone bring a revision back, and gives both outcomes.
-func (b *built) returns() (returns []Return) {
-	sets := b.returnable()
+func (fc forecaster) returns() (returns []Return) {
+	sets := fc.returnable()
 	if len(sets) == 0 {
 		return nil
 	}
-	asNew := &forecast{built: b, outlook: b.foresee(plan.AfterNewTemplate(b.world()))}
+	asNew := &forecast{forecaster: fc, outlook: fc.foresee(plan.AfterNewTemplate(fc.world()))}
 	asNew.say("If anything else differs, it is a new release")
 	asNew.tellStart()
 	for _, rs := range sets {
-		f := &forecast{built: b, outlook: b.foreseeReturn(rs)}
+		f := &forecast{forecaster: fc, outlook: fc.foreseeReturn(rs)}
 		f.say("Revision %d has these images. If it differs in nothing else, this is a rollback to it", rs.Revision)
 		f.tellReturn(rs)
 		if at := slices.IndexFunc(returns, func(r Return) bool { return slices.Equal(r.Images, rs.images) }); at >= 0 {
@@ -59,9 +59,9 @@ func (b *built) returns() (returns []Return) {
 }
 
 // foreseeReturn is foresee for the pod template of an earlier revision.
-func (b *built) foreseeReturn(to *replicaSet) *plan.Outlook {
-	if world, known := plan.AfterUndo(b.world(), to.ReplicaSet); known {
-		return b.foresee(world)
+func (fc forecaster) foreseeReturn(to *replicaSet) *plan.Outlook {
+	if world, known := plan.AfterUndo(fc.world(), to.ReplicaSet); known {
+		return fc.foresee(world)
 	}
 	return nil
 }

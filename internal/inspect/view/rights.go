@@ -114,8 +114,8 @@ func (s *Source) For(cluster *kube.Cluster, rights *Rights) *Source {
 	rollouts, replicaSets, pods := only(argo, "rollouts"), only("apps", "replicasets"), only("", "pods")
 	hpas := only("autoscaling", "horizontalpodautoscalers")
 	// This is no copy of w, so that a cache that is missing here is missing for the user, and not open to them.
-	return &Source{cluster: cluster, table: s.table, watches: &watches{
-		cluster: cluster, roster: w.roster, rights: rights,
+	return &Source{table: s.table, watches: &watches{
+		listings: listings{cluster: cluster, roster: w.roster, rights: rights},
 
 		rollouts:    w.rollouts.Only(rollouts),
 		byReference: w.byReference.Only(rollouts),
@@ -137,9 +137,9 @@ func (s *Source) For(cluster *kube.Cluster, rights *Rights) *Source {
 }
 
 // Resources returns those that are served and followed, which are all that Rights need to speak of.
-func (w *watches) Resources() (resources []schema.GroupResource) {
-	for _, f := range w.followed() {
-		if w.serves(f.resource) && !slices.Contains(resources, f.resource) {
+func (l listings) Resources() (resources []schema.GroupResource) {
+	for _, f := range l.followed() {
+		if l.serves(f.resource) && !slices.Contains(resources, f.resource) {
 			resources = append(resources, f.resource)
 		}
 	}
@@ -147,11 +147,11 @@ func (w *watches) Resources() (resources []schema.GroupResource) {
 }
 
 // Namespaces returns those that have workloads, in no order.
-func (w *watches) Namespaces() []string {
+func (l listings) Namespaces() []string {
 	found := map[string]bool{}
-	for _, kind := range w.kindCaches() {
+	for _, kind := range l.kindCaches() {
 		for _, key := range kind.Keys() {
-			found[key.Namespace] = found[key.Namespace] || w.rights.reads(kind.resource, key)
+			found[key.Namespace] = found[key.Namespace] || l.rights.reads(kind.resource, key)
 		}
 	}
 	maps.DeleteFunc(found, func(_ string, seen bool) bool { return !seen })
@@ -159,10 +159,10 @@ func (w *watches) Namespaces() []string {
 }
 
 // mayRead reports whether the workload would be seen if it existed.
-func (w *watches) mayRead(id ID) bool {
+func (l listings) mayRead(id ID) bool {
 	if id.is(kindReplicaSet) {
-		return w.rights.reads(schema.GroupResource{Group: "apps", Resource: "replicasets"}, id.key())
+		return l.rights.reads(schema.GroupResource{Group: "apps", Resource: "replicasets"}, id.key())
 	}
-	kind := w.kind(id.GroupKind())
-	return kind != nil && w.rights.reads(kind.resource, id.key())
+	kind := l.kind(id.GroupKind())
+	return kind != nil && l.rights.reads(kind.resource, id.key())
 }

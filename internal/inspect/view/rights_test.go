@@ -16,10 +16,14 @@ func TestAUsersSourceHasItsOwnOfEveryCache(t *testing.T) {
 		t.Fatal(err)
 	}
 	whole := &Source{watches: newWatches(cluster, func(ID) {})}
-	all, theirs := reflect.ValueOf(whole.watches).Elem(), reflect.ValueOf(whole.For(&kube.Cluster{}, &Rights{}).watches).Elem()
+	user := whole.For(&kube.Cluster{}, &Rights{})
+	if user.rights == nil || user.cluster == nil || user.cluster == whole.cluster {
+		t.Error("Source.For does not take the user's rights and connection")
+	}
+	all, theirs := reflect.ValueOf(whole.watches).Elem(), reflect.ValueOf(user.watches).Elem()
 	for i := range all.NumField() {
 		name := all.Type().Field(i).Name
-		if name != "touched" && name != "roster" && (theirs.Field(i).IsNil() || all.Field(i).Equal(theirs.Field(i))) {
+		if name != "touched" && name != "listings" && (theirs.Field(i).IsNil() || all.Field(i).Equal(theirs.Field(i))) {
 			t.Errorf("Source.For does not restrict %s", name)
 		}
 	}

@@ -18,7 +18,6 @@ var ErrNotFound = errors.New("not found")
 
 // Source follows the workloads of a cluster, or of some namespaces. It only reads.
 type Source struct {
-	cluster *kube.Cluster
 	*watches
 	*table
 }
@@ -54,7 +53,7 @@ type version struct {
 // It fails if the cluster cannot be reached or no kind of workload may be read.
 // Gaps tells of lesser refusals.
 func Open(ctx context.Context, cluster *kube.Cluster) (*Source, error) {
-	s := &Source{cluster: cluster, table: &table{rows: map[ID]*row{}, handlers: map[*func(ID)]struct{}{}}}
+	s := &Source{table: &table{rows: map[ID]*row{}, handlers: map[*func(ID)]struct{}{}}}
 	s.watches = newWatches(cluster, s.touch)
 	ctx, stop := context.WithCancel(ctx)
 	err := s.start(ctx)

@@ -153,8 +153,8 @@ func (r *releasing) evictionBlocked() v1alpha1.Condition {
 }
 
 // tellPartition says how a StatefulSet's pods are replaced, and what to do about one that stands in the way.
-func (b *built) tellPartition(s *story) {
-	r, partition := b.releasing, b.partition()
+func (s releaseStory) tellPartition() {
+	r, partition := s.releasing, s.partition()
 	if partition == nil {
 		return
 	}
@@ -171,6 +171,6 @@ func (b *built) tellPartition(s *story) {
 	if r.Updating && !r.Aborted && !r.ro.Status.PromoteFull && r.plan.Wait.For == progress.ForPod && slices.ContainsFunc(r.ordinals.Pods, stableIsDown) {
 		s.say("Pod %s is on the stable revision and is not available, so no other is taken down", r.plan.Wait.Name)
 		s.say("If the stable revision is what is broken, a full promotion replaces that pod too")
-		b.offerAction(s, PromoteFull)
+		s.offerAction(PromoteFull)
 	}
 }

@@ -11,7 +11,10 @@ import (
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 )
 
-func (r *releasing) steps() (steps []Step) {
+// stepList says how far each of a canary's steps has come.
+type stepList struct{ *releasing }
+
+func (r stepList) all() (steps []Step) {
 	if r.Strategy != Canary {
 		return nil
 	}
@@ -41,7 +44,7 @@ func (r *releasing) steps() (steps []Step) {
 
 // atFirstRevision reports whether nothing has been released since the revision that the workload began with.
 // That one had nothing to replace, so it took no steps.
-func (r *releasing) atFirstRevision() bool {
+func (r stepList) atFirstRevision() bool {
 	switch {
 	case r.ro.Status.StableRS == "":
 		return true
@@ -53,10 +56,11 @@ func (r *releasing) atFirstRevision() bool {
 	// A Deployment that is taken up keeps its number. Its revision is then older than its Rollout, and none was made after it.
 	stable := r.withHash(r.ro.Status.StableRS)
 	later := func(rs *replicaSet) bool { return r.owns(rs) && rs.Created.After(stable.Created) }
-	return r.inPlace() && !r.stateful() && stable != nil && stable.Created.Before(r.release.created) && !slices.ContainsFunc(r.replicaSets, later)
+	return r.inPlace() && !r.stateful() && stable.Created.Before(r.release.created) && !slices.ContainsFunc(r.replicaSets, later)
 }
 
-func (r *releasing) stepsNote(steps []Step) string {
+// note returns Detail.StepsNote.
+func (r stepList) note(steps []Step) string {
 	switch {
 	case len(steps) == 0:
 		return ""
@@ -79,7 +83,7 @@ func (r *releasing) stepsNote(steps []Step) string {
 var stepStates = map[model.StepOutcome]StepState{model.StepDone: StepDone, model.StepSkipped: StepSkipped, model.StepInconclusive: StepInconclusive}
 
 // byItsRun returns the state of a step that has no recorded outcome: that which its last run shows, or else the given one.
-func (r *releasing) byItsRun(step int32, otherwise StepState) StepState {
+func (r stepList) byItsRun(step int32, otherwise StepState) StepState {
 	var last *run
 	for _, run := range r.runs {
 		if run.Revision == r.Revision && run.Step == step && run.digest.Owner == r.ro.UID && (last == nil || run.Created.After(last.Created)) {
@@ -98,8 +102,8 @@ func (r *releasing) byItsRun(step int32, otherwise StepState) StepState {
 }
 
 // tellOutcomes names the steps that the newest revision is past without having passed them.
-func (b *built) tellOutcomes(s *story) {
-	steps := b.releasing.steps()
+func (s releaseStory) tellOutcomes() {
+	steps := stepList{s.releasing}.all()
 	numbers := func(state StepState) (numbers []string) {
 		for i, step := range steps {
 			if step.State == state {

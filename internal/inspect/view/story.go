@@ -34,6 +34,11 @@ func (s *story) offer(line, effect string) {
 	last.Commands = append(last.Commands, Command{Line: line, Effect: effect})
 }
 
+// repeat tells of a warning that the controller has recorded.
+func (f *facts) repeat(s *story, e Event) {
+	s.warn("Evenkeel reported at %s: %s", f.moment(e.At), e.Message)
+}
+
 // command returns a command line about the workload, such as "evenkeel promote deployment/web --full -n shop".
 func (f *facts) command(start string, flags ...string) string {
 	return strings.Join(append(append([]string{start, f.id.text(f.ambiguous)}, flags...), "-n", f.id.Namespace), " ")

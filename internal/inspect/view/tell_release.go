@@ -12,13 +12,18 @@ import (
 	"evenkeel.dev/evenkeel/internal/rollout/progress"
 )
 
-// tellRelease answers "what is it waiting for?"
-func (b *built) tellRelease(s *story) {
-	r := b.releasing
-	next, stable := b.revision(r.ro.Status.CurrentPodHash), b.revision(r.ro.Status.StableRS)
+// releaseStory answers "what is it waiting for?"
+type releaseStory struct {
+	forecaster
+	*story
+}
+
+func (s releaseStory) tell() {
+	r := s.releasing
+	next, stable := s.revision(r.ro.Status.CurrentPodHash), s.revision(r.ro.Status.StableRS)
 	next.Revision = r.Revision
 	switch {
-	case !r.Current && b.gating.verdict.Gate != "":
+	case !r.Current && s.gating.verdict.Gate != "":
 		return
 	case Settling(r.ro):
 		s.say("Its configuration or its pod template has changed. The release begins in a few seconds, with whatever else changes by then")
@@ -31,48 +36,48 @@ func (b *built) tellRelease(s *story) {
 	case r.Aborted && !r.Updating:
 		s.warn("The release of its new pod template was aborted before it began. Revision %s is stable", titled(stable, Revision{}))
 	case r.Aborted:
-		b.tellAbort(s, next, stable)
+		s.tellAbort(next, stable)
 	case !r.Updating && r.progress().Reason == v1alpha1.ReasonReplicaSetCreateError:
 		s.say("The release of its new pod template cannot begin. Revision %s is stable", titled(stable, Revision{}))
 	case r.Updating:
-		b.tellUpdate(s, next, stable)
+		s.tellUpdate(next, stable)
 	default:
 		text := "No release is under way. Revision " + titled(next, Revision{}) + " is stable"
 		if since := r.ro.Condition(v1alpha1.ConditionCompleted).LastTransitionTime; !since.IsZero() {
-			text = fmt.Sprintf("No release is under way. Revision %s has been stable since %s", titled(next, Revision{}), b.moment(since.Time))
+			text = fmt.Sprintf("No release is under way. Revision %s has been stable since %s", titled(next, Revision{}), s.moment(since.Time))
 		}
 		s.say("%s", text)
 	}
-	b.tellOutcomes(s)
-	b.tellChanges(s)
-	b.tellConfig(s)
-	b.tellShares(s)
-	b.tellPartition(s)
+	s.tellOutcomes()
+	s.tellChanges()
+	s.tellConfig()
+	s.tellShares()
+	s.tellPartition()
 	if weight := r.strandedWeight(); weight > 0 {
 		s.warn("%d%% of the traffic has yet to go back, and is waiting for %s. If those pods cannot start, make room for them or lower the replica count",
 			weight, r.plan.Wait)
 	}
-	b.tellCost(s)
-	b.tellRuns(s)
+	s.tellCost()
+	s.tellRuns()
 	// A ReplicaSet that cannot be created is told of by itself.
 	if failing := r.ro.Condition(model.ConditionWriteFailing); failing.Type != "" && r.progress().Reason != v1alpha1.ReasonReplicaSetCreateError {
 		s.warn("%s", failing.Message)
 	}
-	b.tellRouterPlugin(s)
-	b.tellGroup(s)
-	b.tellFreeze(s)
-	b.tellWait(s, stable)
+	s.tellRouterPlugin()
+	s.tellGroup()
+	s.tellFreeze()
+	s.tellWait(stable)
 }
 
 // tellRouterPlugin says what the wait of an aborted release leaves out, and how to give up on a plugin.
-func (b *built) tellRouterPlugin(s *story) {
-	r := b.releasing
+func (s releaseStory) tellRouterPlugin() {
+	r := s.releasing
 	if r.Aborted && r.plan.Wait.For == progress.ForRouterPlugin {
 		s.say("It is waiting for %s", r.plan.Wait)
 	}
 	if r.ro.AwaitsWithdrawal() {
 		s.warn("%s", r.ro.Condition(model.ConditionWithdrawal).Message)
-		b.offerAction(s, Promote)
+		s.offerAction(Promote)
 	}
 }
 
@@ -88,8 +93,8 @@ func titled(r, other Revision) string {
 	return fmt.Sprintf("%d (%s)", r.Revision, strings.Join(images, ", "))
 }
 
-func (b *built) tellUpdate(s *story, next, stable Revision) {
-	r := b.releasing
+func (s releaseStory) tellUpdate(next, stable Revision) {
+	r := s.releasing
 	text := "Revision " + titled(next, stable) + " is being released"
 	if stable.Name != "" {
 		text += " in place of revision " + titled(stable, next)
@@ -98,7 +103,7 @@ func (b *built) tellUpdate(s *story, next, stable Revision) {
 	case r.ro.Status.PromoteFull:
 		s.say("%s, with no further steps or analysis", text)
 	case r.Step > 0:
-		s.say("%s, and is at step %d of %d: %s", text, r.Step, r.Steps, r.steps()[r.Step-1].Text)
+		s.say("%s, and is at step %d of %d: %s", text, r.Step, r.Steps, stepList{r}.all()[r.Step-1].Text)
 	case r.Steps > 0:
 		s.say("%s, and has no step left", text)
 	case r.Strategy == BlueGreen:
@@ -108,9 +113,9 @@ func (b *built) tellUpdate(s *story, next, stable Revision) {
 	}
 }
 
-func (b *built) tellAbort(s *story, next, stable Revision) {
-	r := b.releasing
-	text := fmt.Sprintf("Revision %s was aborted at %s", titled(next, stable), b.moment(r.progress().LastUpdateTime.Time))
+func (s releaseStory) tellAbort(next, stable Revision) {
+	r := s.releasing
+	text := fmt.Sprintf("Revision %s was aborted at %s", titled(next, stable), s.moment(r.progress().LastUpdateTime.Time))
 	if cause := r.abortCause(); cause != "" {
 		s.warn("%s: %s", text, cause)
 	} else {
@@ -119,12 +124,12 @@ func (b *built) tellAbort(s *story, next, stable Revision) {
 }
 
 // tellShares gives each revision's pods and traffic, with the planner's reason.
-func (b *built) tellShares(s *story) {
-	if len(b.Shares) < 2 && !b.releasing.Updating {
+func (s releaseStory) tellShares() {
+	if len(s.Shares) < 2 && !s.releasing.Updating {
 		return
 	}
 	told := map[string]bool{}
-	for _, r := range b.revisions {
+	for _, r := range s.revisions {
 		if r.Desired+r.Ready == 0 {
 			continue
 		}
@@ -148,8 +153,8 @@ func (b *built) tellShares(s *story) {
 }
 
 // tellCost repeats what the controller measured of the new revision's CPU.
-func (b *built) tellCost(s *story) {
-	r := b.releasing
+func (s releaseStory) tellCost() {
+	r := s.releasing
 	switch cost := r.ro.Condition(model.ConditionCost); {
 	case cost.Message == "" || !r.Updating || r.Aborted || r.plan.Wait.For == progress.ForCostCheck:
 	case cost.Reason == model.ReasonCostOverLimit || cost.Reason == model.ReasonNoMetrics:
@@ -160,10 +165,10 @@ func (b *built) tellCost(s *story) {
 }
 
 // tellRuns reports on each metric that is being measured, or that stopped the release.
-func (b *built) tellRuns(s *story) {
-	r := b.releasing
-	for _, run := range b.runs {
-		stopped := run.Phase == string(v1alpha1.AnalysisPhaseInconclusive) && r.pause() != nil && model.Inconclusive(*r.pause())
+func (s releaseStory) tellRuns() {
+	r := s.releasing
+	for _, run := range s.runs {
+		stopped := run.Phase == string(v1alpha1.AnalysisPhaseInconclusive) && r.inconclusive()
 		if run.Revision != r.Revision || !r.Updating || r.Aborted || (final(run.Phase) && !stopped) {
 			continue
 		}
@@ -172,7 +177,7 @@ func (b *built) tellRuns(s *story) {
 			noun = "Background analysis"
 		}
 		for _, m := range run.Metrics {
-			if text := noun + " of " + m.Name + " " + m.progress(b.moment); !m.DryRun && m.Failed+m.Inconclusive+m.Errors > 0 {
+			if text := noun + " of " + m.Name + " " + m.progress(s.moment); !m.DryRun && m.Failed+m.Inconclusive+m.Errors > 0 {
 				s.warn("%s", text)
 			} else {
 				s.say("%s", text)
@@ -246,11 +251,11 @@ func (m Measurement) Short() string {
 	return m.Value
 }
 
-func (b *built) tellWait(s *story, stable Revision) {
-	r := b.releasing
+func (s releaseStory) tellWait(stable Revision) {
+	r := s.releasing
 	waiting := r.Waiting
 	if ends := r.pauseEnds(); !ends.IsZero() && r.Current && !r.ro.Spec.Paused && !r.pausedByKubectl() && !r.held() && !r.awaitsData() {
-		waiting = "its pause to end at " + b.moment(ends)
+		waiting = "its pause to end at " + s.moment(ends)
 	}
 	if r.heldByRouterPlugin() {
 		waiting = awaitedRouterPlugin // The cause has been told.
@@ -259,19 +264,19 @@ func (b *built) tellWait(s *story, stable Revision) {
 	case waiting == "":
 		return
 	case r.invalid().Reason != "":
-		s.warn("Its Rollout has been invalid since %s, and no release goes on until that is corrected: %s", b.moment(r.Since), r.invalid().Message)
-		s.offer(b.command("kubectl edit"), "correct it, unless the fault is in another object that the message names")
+		s.warn("Its Rollout has been invalid since %s, and no release goes on until that is corrected: %s", s.moment(r.Since), r.invalid().Message)
+		s.offer(s.command("kubectl edit"), "correct it, unless the fault is in another object that the message names")
 		return
 	case r.Queued:
 		s.say("Its new pod template is not released while the Deployment is paused")
-		s.offer(b.command("kubectl rollout resume"), "release it")
+		s.offer(s.command("kubectl rollout resume"), "release it")
 		return
 	case r.Aborted && r.Updating && r.stableIsGone():
-		s.warn("It serves all the same, because the stable %s is gone. Put the stable pod template back, or set a new one", b.revisionKind())
-		b.offerAction(s, PromoteFull)
+		s.warn("It serves all the same, because the stable %s is gone. Put the stable pod template back, or set a new one", s.revisionKind())
+		s.offerAction(PromoteFull)
 		return
 	case r.Aborted && !r.Updating:
-		b.offerAction(s, Retry)
+		s.offerAction(Retry)
 		return
 	case r.Aborted && r.Group != nil:
 		s.say("It stays aborted until a retry or a new pod template")
@@ -280,36 +285,29 @@ func (b *built) tellWait(s *story, stable Revision) {
 		return
 	case r.Aborted:
 		s.say("It stays aborted until a retry or a new pod template")
-		b.offerAction(s, Retry)
+		s.offerAction(Retry)
 		if r.Config != nil && r.Config.Continues != 0 && r.Config.Continues == stable.Revision {
 			s.warn("The stable pods still read %s and no copies, so put the earlier values back yourself", list(r.Config.Tracked))
-		} else if undo := b.forecastOfUndo(stable.Revision); undo != nil {
-			s.offerButton(b.command("evenkeel undo", fmt.Sprintf("--to-revision=%d", stable.Revision)),
+		} else if undo := s.forecastOfUndo(stable.Revision); undo != nil {
+			s.offerButton(s.command("evenkeel undo", fmt.Sprintf("--to-revision=%d", stable.Revision)),
 				fmt.Sprintf("%s, on revision %d", decide.Page.Name(Undo), stable.Revision), undo.inBrief())
 		}
 		return
 	case r.progress().Reason == v1alpha1.ReasonReplicaSetCreateError:
 		s.warn("Its new ReplicaSet cannot be created: %s", r.progress().Message)
 	case r.held() && waiting == r.awaitedThaw(): // The reason and the end have been told.
-		s.say("It has been held since %s. Scaling goes on, and its progress deadline does not run", b.moment(r.Since))
+		s.say("It has been held since %s. Scaling goes on, and its progress deadline does not run", s.moment(r.Since))
 	case r.Since.IsZero():
 		s.say("It is waiting for %s", waiting)
 	default:
-		s.say("Since %s it has been waiting for %s", b.moment(r.Since), waiting)
+		s.say("Since %s it has been waiting for %s", s.moment(r.Since), waiting)
 	}
-	b.tellDeadline(s)
-	b.offerCommands(s)
+	s.tellDeadline()
+	s.offerCommands()
 }
 
-func (b *built) whatUndoRestores() string {
-	if c := b.releasing.Config; c != nil && len(c.Changed) > 0 {
-		return "put the stable pod template and configuration back"
-	}
-	return "put the stable pod template back"
-}
-
-func (b *built) tellDeadline(s *story) {
-	r := b.releasing
+func (s releaseStory) tellDeadline() {
+	r := s.releasing
 	outcome := "counts as stalled"
 	if r.ro.Spec.ProgressDeadlineAbort {
 		outcome = "is aborted"
@@ -320,33 +318,33 @@ func (b *built) tellDeadline(s *story) {
 	case r.stalled():
 		s.warn("That is longer than its progress deadline of %s, so it counts as stalled. It goes on by itself if the wait ends", Brief(r.ro.ProgressDeadline()))
 	case r.Updating && r.Phase == string(v1alpha1.RolloutPhaseProgressing) && r.plan.Wait.For == progress.ForPods:
-		s.say("With no progress by %s, it %s", b.moment(r.progress().LastUpdateTime.Add(r.ro.ProgressDeadline())), outcome)
+		s.say("With no progress by %s, it %s", s.moment(r.progress().LastUpdateTime.Add(r.ro.ProgressDeadline())), outcome)
 	}
 }
 
 // offerCommands chooses the commands that answer what the release waits for. Their forecasts say what each would do.
-func (b *built) offerCommands(s *story) {
-	r := b.releasing
+func (s releaseStory) offerCommands() {
+	r := s.releasing
 	atCheck := r.Step > 0 && (r.step().Analysis != nil || r.step().Experiment != nil || r.step().Plugin != nil)
 	switch {
 	case r.pausedByKubectl():
-		s.offer(b.command("kubectl rollout resume"), "carry on from where it stands")
+		s.offer(s.command("kubectl rollout resume"), "carry on from where it stands")
 	case r.ro.Spec.Paused:
-		b.offerAction(s, Resume)
+		s.offerAction(Resume)
 	case !r.Updating, r.ro.AwaitsWithdrawal():
 	case r.held():
-		b.offerAction(s, OverrideFreeze)
+		s.offerAction(OverrideFreeze)
 	case r.pause() != nil, atCheck:
-		b.offerAction(s, Promote)
+		s.offerAction(Promote)
 	case r.awaitsData():
-		b.offerAction(s, PromoteFull)
+		s.offerAction(PromoteFull)
 	}
 	if !r.Updating {
 		return
 	}
-	inconclusive := r.pause() != nil && model.Inconclusive(*r.pause())
+	inconclusive := r.inconclusive()
 	if r.pause() != nil && r.Step > 0 && r.Step < r.Steps || inconclusive && r.Step == 0 {
-		b.offerAction(s, PromoteFull)
+		s.offerAction(PromoteFull)
 	}
-	b.offerAction(s, Abort)
+	s.offerAction(Abort)
 }

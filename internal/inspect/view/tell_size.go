@@ -10,89 +10,94 @@ import (
 	"evenkeel.dev/evenkeel/internal/event"
 )
 
-// tellSize answers "why does this have this many pods?"
-func (b *built) tellSize(s *story) {
+// sizeStory answers "why does this have this many pods?"
+type sizeStory struct {
+	*built
+	*story
+}
+
+func (s sizeStory) tell() {
 	switch {
-	case b.keptForRelease() > 0:
+	case s.keptForRelease() > 0:
 		s.say("It needs no pods itself, but its release keeps %s so that its steps and analyses have something to judge, and %d %s ready",
-			pods(b.keptForRelease()), b.Ready, verb(b.Ready, "is", "are"))
+			pods(s.keptForRelease()), s.Ready, verb(s.Ready, "is", "are"))
 		s.say("The pods go again when the release is promoted or aborted. Meanwhile its replica count stays at 0")
-	case b.Desired == 0 && b.Ready == 0:
+	case s.Desired == 0 && s.Ready == 0:
 		s.say("It has no pods")
-	case b.Held > 0:
-		s.say("Its release holds the size at %s, and %d %s ready", pods(b.Held), b.Ready, verb(b.Ready, "is", "are"))
-	case len(b.Shares) > 1 && b.Ready >= b.Desired:
-		s.say("It needs %s, and has %d ready across %d revisions", pods(b.Desired), b.Ready, len(b.Shares))
-	case b.Ready == b.Desired:
-		s.say("It has %s, %s", pods(b.Desired), verb(b.Desired, "which is ready", "all ready"))
-	case b.Ready < b.Desired:
-		s.say("It should have %s, and %d %s ready", pods(b.Desired), b.Ready, verb(b.Ready, "is", "are"))
+	case s.Held > 0:
+		s.say("Its release holds the size at %s, and %d %s ready", pods(s.Held), s.Ready, verb(s.Ready, "is", "are"))
+	case len(s.Shares) > 1 && s.Ready >= s.Desired:
+		s.say("It needs %s, and has %d ready across %d revisions", pods(s.Desired), s.Ready, len(s.Shares))
+	case s.Ready == s.Desired:
+		s.say("It has %s, %s", pods(s.Desired), verb(s.Desired, "which is ready", "all ready"))
+	case s.Ready < s.Desired:
+		s.say("It should have %s, and %d %s ready", pods(s.Desired), s.Ready, verb(s.Ready, "is", "are"))
 	default:
-		s.say("It is shrinking to %s, and still has %d", pods(b.Desired), b.Ready)
+		s.say("It is shrinking to %s, and still has %d", pods(s.Desired), s.Ready)
 	}
-	b.tellHold(s)
-	b.tellPodTrouble(s)
+	s.tellHold()
+	s.tellPodTrouble()
 	switch {
-	case b.scaling != nil:
-		b.scaling.tell(s, b.nothingToMeasure())
-	case b.scaledAs != "":
-		s.say("Rollout %s has taken over its pods, and is autoscaled in its place", b.scaledAs)
-	case b.hpasUnknown:
+	case s.scaling != nil:
+		s.scaling.tell(s.story, s.nothingToMeasure())
+	case s.scaledAs != "":
+		s.say("Rollout %s has taken over its pods, and is autoscaled in its place", s.scaledAs)
+	case s.hpasUnknown:
 		s.say("Whether it is autoscaled is unknown, because the HorizontalPodAutoscalers could not be read")
 	default:
 		s.say("Nothing autoscales it, so it stays at the replica count that it was given")
-		if b.self.Profile != "" && b.release != nil {
-			s.say("If profile %s has autoscaling keys, the %s's Events say why they have no effect", b.self.Profile, b.id.Kind)
+		if s.self.Profile != "" && s.release != nil {
+			s.say("If profile %s has autoscaling keys, the %s's Events say why they have no effect", s.self.Profile, s.id.Kind)
 		}
 	}
-	b.tellNamespaceFaults(s)
-	b.tellLeftOut(s)
-	if b.release == nil && b.self.stalled != "" {
-		s.warn("Its update is stalled: %s", b.self.stalled)
+	s.tellNamespaceFaults(s.story)
+	s.tellLeftOut(s.story)
+	if s.release == nil && s.self.stalled != "" {
+		s.warn("Its update is stalled: %s", s.self.stalled)
 	}
 }
 
 // keptForRelease counts the pods that a release is verified on while the workload has no replicas.
-func (b *built) keptForRelease() (kept int32) {
-	if r := b.releasing; b.Desired > 0 || r == nil || !r.Current || !r.Updating || r.Aborted || b.stateful() {
+func (s sizeStory) keptForRelease() (kept int32) {
+	if r := s.releasing; s.Desired > 0 || r == nil || !r.Current || !r.Updating || r.Aborted || s.stateful() {
 		return 0
 	}
-	for _, share := range b.Shares {
+	for _, share := range s.Shares {
 		kept += share.Desired
 	}
 	return kept
 }
 
 // tellPodTrouble adds what no pod's present status shows: a crash loop between two crashes, or a start that never ends.
-func (b *built) tellPodTrouble(s *story) {
+func (s sizeStory) tellPodTrouble() {
 	told := len(s.sentences)
-	if b.tellFailures(s); len(s.sentences) == told && b.trouble.example != "" {
-		s.warn("%s", b.trouble.text)
-		s.offer(fmt.Sprintf("kubectl describe pod %s -n %s", b.trouble.example, b.id.Namespace), "see its Events")
+	if s.tellFailures(); len(s.sentences) == told && s.trouble.example != "" {
+		s.warn("%s", s.trouble.text)
+		s.offer(fmt.Sprintf("kubectl describe pod %s -n %s", s.trouble.example, s.id.Namespace), "see its Events")
 	}
 }
 
 // tellFailures names what keeps pods from running, once for each revision.
-func (b *built) tellFailures(s *story) {
-	for _, rs := range b.replicaSets {
+func (s sizeStory) tellFailures() {
+	for _, rs := range s.replicaSets {
 		if cannotCreatePods(rs) {
 			s.warn("ReplicaSet %s cannot create pods: %s", rs.Name, rs.Failure.Message)
 		}
 	}
-	for _, r := range b.revisions {
+	for _, r := range s.revisions {
 		failing := slices.DeleteFunc(slices.Clone(r.Pods), func(p Pod) bool { return !p.Failing })
 		if len(failing) == 0 || r.Ready >= r.Desired {
 			continue
 		}
 		n, first, of := int32(len(failing)), failing[0], ""
-		if len(b.Shares) > 1 && r.Revision > 0 {
+		if len(s.Shares) > 1 && r.Revision > 0 {
 			of = fmt.Sprintf(" of revision %d", r.Revision)
 		}
 		s.warn("%s%s %s failing with %s", pods(n), of, verb(n, "is", "are"), strings.TrimSuffix(first.Status+": "+first.Message, ": "))
 		if first.Restarts > 0 {
-			s.offer(fmt.Sprintf("kubectl logs %s --previous --all-containers -n %s", first.Name, b.id.Namespace), "see why it ended")
+			s.offer(fmt.Sprintf("kubectl logs %s --previous --all-containers -n %s", first.Name, s.id.Namespace), "see why it ended")
 		} else {
-			s.offer(fmt.Sprintf("kubectl describe pod %s -n %s", first.Name, b.id.Namespace), "see its Events")
+			s.offer(fmt.Sprintf("kubectl describe pod %s -n %s", first.Name, s.id.Namespace), "see its Events")
 		}
 	}
 }
@@ -175,7 +180,7 @@ func (sc *scaling) tellFaults(s *story, nothingToMeasure bool) {
 	}
 	undone := slices.IndexFunc(sc.events, func(e Event) bool { return event.Reason(e.Reason) == scaleplan.ReasonAltered })
 	if undone >= 0 && len(sc.plan.Actions) > 0 {
-		s.warn("Evenkeel reported at %s: %s", sc.moment(sc.events[undone].At), sc.events[undone].Message)
+		sc.repeat(s, sc.events[undone])
 	}
 }
 
@@ -185,7 +190,7 @@ func (sc *scaling) tellLastWarning(s *story) {
 		case scaleplan.ReasonCreated, scaleplan.ReasonUpdated, scaleplan.ReasonAdopted:
 			return
 		case scaleplan.ReasonInvalid, scaleplan.ReasonRefused, scaleplan.ReasonNameTaken:
-			s.warn("Evenkeel reported at %s: %s", sc.moment(e.At), e.Message)
+			sc.repeat(s, e)
 			return
 		}
 	}
@@ -214,7 +219,7 @@ func (sc *scaling) tellMetrics(s *story) {
 		known++
 	}
 	if at := slices.IndexFunc(sc.events, func(e Event) bool { return event.Reason(e.Reason) == scaleplan.ReasonMetricUnknown }); at >= 0 && known < len(sc.readings) {
-		s.warn("Evenkeel reported at %s: %s", sc.moment(sc.events[at].At), sc.events[at].Message)
+		sc.repeat(s, sc.events[at])
 	}
 	if known > 1 && !sc.misled() {
 		s.say("The metric that calls for the most pods decides, and that is %s", most.Name)

@@ -149,10 +149,7 @@ type replicaSet struct {
 }
 
 func trimReplicaSet(r *appsv1.ReplicaSet) *replicaSet {
-	rs := &replicaSet{ReplicaSet: model.NewReplicaSet(r), parent: parentOf(r)}
-	for _, c := range r.Spec.Template.Spec.Containers {
-		rs.images = append(rs.images, c.Image)
-	}
+	rs := &replicaSet{ReplicaSet: model.NewReplicaSet(r), parent: parentOf(r), images: imagesOf(containersOf(&r.Spec.Template.Spec))}
 	if rs.parent.GroupKind().Empty() {
 		rs.bare = newObject("apps/v1", kindReplicaSet.Kind, &r.ObjectMeta, r.Spec.Selector, &r.Spec.Template)
 		rs.bare.replicas, rs.bare.ready = r.Spec.Replicas, r.Status.ReadyReplicas

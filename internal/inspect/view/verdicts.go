@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	scaleplan "evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/kube"
 	releaseplan "evenkeel.dev/evenkeel/internal/release/plan"
@@ -41,10 +42,17 @@ func (w *watches) followVerdicts() {
 	w.all[len(w.all)-1].optional = true
 }
 
+// refusesHPA reports whether an Event of the controller's can say why it has made no HPA.
+// Only the controller knows the sources, the profiles and which of its writes were refused.
+func refusesHPA(e *corev1.Event) bool {
+	reasons := []event.Reason{scaleplan.ReasonInvalid, scaleplan.ReasonRefused, scaleplan.ReasonNameTaken}
+	return e.Labels[kube.LabelTopic] == "autoscaling" && slices.Contains(reasons, event.Reason(e.Reason))
+}
+
 // gatherObstacles adds what may keep a Deployment or a StatefulSet from being released.
 func (w *watches) gatherObstacles(f *facts) {
-	_, served := w.cluster.Catalog.Lookup(v1alpha1.RolloutResource.GroupResource())
-	f.noCRDs, f.namesake = !served, f.release == nil && w.rollouts.Get(f.id.key()) != nil
+	f.noCRDs = !w.serves(v1alpha1.RolloutResource.GroupResource())
+	f.namesake = f.release == nil && w.rollouts.Get(f.id.key()) != nil
 	for _, ro := range w.byReference.List(f.id.ref()) {
 		if f.release == nil && (f.borrower == "" || ro.Name < f.borrower) {
 			f.borrower = ro.Name

@@ -118,6 +118,6 @@ func (z *sleeping) tellUnwakeable(s *story) {
 		return
 	}
 	if told := z.events[last]; z.WakeFault == "" || !strings.Contains(told.Message, z.WakeFault) {
-		s.warn("Evenkeel reported at %s: %s", z.moment(told.At), told.Message)
+		z.repeat(s, told)
 	}
 }

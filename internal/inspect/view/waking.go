@@ -173,6 +173,6 @@ func (w waking) tellTriggers(s *story) {
 	if at := slices.IndexFunc(w.events, func(e Event) bool {
 		return event.Reason(e.Reason) == scaleplan.ReasonMetricUnknown && !e.At.Before(w.since)
 	}); at >= 0 {
-		s.warn("Evenkeel reported at %s: %s", w.moment(w.events[at].At), w.events[at].Message)
+		w.repeat(s, w.events[at])
 	}
 }

@@ -40,12 +40,10 @@ type followed struct {
 }
 
 // watches are the caches. Each index is by the ID of the workload that its objects belong to.
+// With rights they have only what one user may read, so a new cache needs a line in Source.For.
 type watches struct {
-	cluster *kube.Cluster
+	listings
 	touched func(ID)
-	*roster
-	// rights is set where the caches below have only what one user may read. A new cache needs a line in Source.For.
-	rights *Rights
 
 	rollouts              kube.Reader[object]
 	replicaSets           kube.Reader[replicaSet]
@@ -80,7 +78,7 @@ type kindCache struct {
 }
 
 func newWatches(cluster *kube.Cluster, touched func(ID)) *watches {
-	w := &watches{cluster: cluster, touched: touched, roster: &roster{kinds: map[schema.GroupKind]*kindCache{}}}
+	w := &watches{touched: touched, listings: listings{cluster: cluster, roster: &roster{kinds: map[schema.GroupKind]*kindCache{}}}}
 	scope := w.scope(appsv1.SchemeGroupVersion.WithResource("deployments"))
 	w.addKind(kindDeployment, scope, kube.NewTypedCache(cluster, scope, trimDeployment))
 	scope = w.scope(appsv1.SchemeGroupVersion.WithResource("statefulsets"))
@@ -209,20 +207,20 @@ func (w *watches) follow(ctx context.Context, running map[watch]bool) (settled [
 	return settled
 }
 
-func (w *watches) kindCaches() map[schema.GroupKind]*kindCache {
-	w.mu.RLock()
-	defer w.mu.RUnlock()
-	return maps.Clone(w.kinds)
+func (r *roster) kindCaches() map[schema.GroupKind]*kindCache {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return maps.Clone(r.kinds)
 }
 
-func (w *watches) kind(kind schema.GroupKind) *kindCache {
-	w.mu.RLock()
-	defer w.mu.RUnlock()
-	return w.kinds[kind]
+func (r *roster) kind(kind schema.GroupKind) *kindCache {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.kinds[kind]
 }
 
-func (w *watches) followed() []followed {
-	w.mu.RLock()
-	defer w.mu.RUnlock()
-	return w.all
+func (r *roster) followed() []followed {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.all
 }
