@@ -37,7 +37,7 @@ func judgeProviders(ctx context.Context, s subject, ro *model.Rollout, templates
 	for analysis := range ro.Analyses() {
 		refs = append(refs, template.Refs(analysis.Templates)...)
 	}
-	for _, step := range ptr.Deref(ro.Spec.Strategy.Canary, v1alpha1.CanaryStrategy{}).Steps {
+	for _, step := range ro.CanarySteps() {
 		for _, analysis := range ptr.Deref(step.Experiment, v1alpha1.ExperimentStep{}).Analyses {
 			refs = append(refs, template.Ref{Name: analysis.TemplateName, Cluster: ptr.Deref(analysis.ClusterScope, false)})
 		}

@@ -18,11 +18,16 @@ import (
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
+// metricsUsed says which kinds of metric the workloads scale on.
+type metricsUsed struct{ resources, queries bool }
+
 // scaler plans workloads' HPAs as the controller would.
 type scaler struct {
 	*check
 	delivery
-	hpas map[string][]*plan.HPA
+	releases *releaseCheck
+	used     metricsUsed
+	hpas     map[string][]*plan.HPA
 	// referring holds, by namespace, the Rollouts whose workloadRef names a Deployment.
 	referring map[string][]*workload.Object
 	// namespaces is nil if they could not be read.
@@ -30,16 +35,16 @@ type scaler struct {
 	unchanged  int
 }
 
-func (c *check) autoscaling(ctx context.Context, d delivery) {
-	s, sc := c.on(Autoscaling), &scaler{check: c, delivery: d, hpas: map[string][]*plan.HPA{}, namespaces: map[string]annotation.Keys{}}
+func (c *check) autoscaling(ctx context.Context, d delivery, releases *releaseCheck) metricsUsed {
+	s, sc := c.on(Autoscaling), &scaler{check: c, delivery: d, releases: releases, hpas: map[string][]*plan.HPA{}, namespaces: map[string]annotation.Keys{}}
 	if !c.install.Autoscaling.Enabled {
 		s.report(Note, "Autoscaling is off, so no HPA would change")
-		c.releasesAlone(ctx)
-		return
+		releases.releasesAlone(ctx)
+		return metricsUsed{}
 	}
 	if s.unread("HorizontalPodAutoscalers", c.each(ctx, autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler"),
 		typed(func(hpa *plan.HPA) { sc.hpas[hpa.Namespace] = append(sc.hpas[hpa.Namespace], plan.Trim(hpa)) }), c.scope())) {
-		return
+		return metricsUsed{}
 	}
 	if s.unread("Namespaces, which may carry schedules", c.each(ctx, corev1.SchemeGroupVersion.WithKind("Namespace"),
 		typed(func(n *corev1.Namespace) { sc.namespaces[n.Name] = annotation.Ours(n.Annotations).Inherited() }))) {
@@ -61,6 +66,7 @@ func (c *check) autoscaling(ctx context.Context, d delivery) {
 	case !slices.ContainsFunc(c.findings, func(f Finding) bool { return f.Topic == Autoscaling }):
 		s.report(OK, "No workload has autoscaling annotations, so no HPA would change")
 	}
+	return sc.used
 }
 
 func (sc *scaler) findReferring(ctx context.Context) {
@@ -86,7 +92,7 @@ func (sc *scaler) kind(ctx context.Context, kind kube.Resource, scalable []kube.
 		if err != nil || o.Deleting || slices.ContainsFunc(scalable, func(r kube.Resource) bool { return r.GroupKind() == o.Controller }) {
 			return err
 		}
-		if err := sc.releaseKeys(o, whole); err != nil {
+		if err := sc.releases.releaseKeys(o, whole); err != nil {
 			return err
 		}
 		o = o.ForAutoscaling(sc.install.profiles)
@@ -154,8 +160,8 @@ func (sc *scaler) judge(s subject, w plan.Workload, replicas int32) {
 		}
 	}
 	if settings := planned.Settings; settings != nil {
-		sc.usesQueries = sc.usesQueries || len(settings.Queries) > 0
-		sc.usesResources = sc.usesResources || slices.ContainsFunc(settings.Metrics, func(m autoscalingv2.MetricSpec) bool { return m.Resource != nil || m.ContainerResource != nil })
+		sc.used.queries = sc.used.queries || len(settings.Queries) > 0
+		sc.used.resources = sc.used.resources || slices.ContainsFunc(settings.Metrics, func(m autoscalingv2.MetricSpec) bool { return m.Resource != nil || m.ContainerResource != nil })
 		if len(sc.findings) == before {
 			sc.unchanged++
 		}

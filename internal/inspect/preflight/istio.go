@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -19,14 +18,14 @@ import (
 const labelIstioPrimary = "istio.argoproj.io/primary-cluster"
 
 // istioPrimary checks that Evenkeel would look for Istio's objects where Argo Rollouts does. It does not connect there.
-func (c *check) istioPrimary(ctx context.Context, rollouts []*model.Rollout) {
+func (c *rolloutCheck) istioPrimary(ctx context.Context, rollouts []*model.Rollout) {
 	used := slices.ContainsFunc(rollouts, func(ro *model.Rollout) bool { return ro.TrafficRouting() != nil && ro.TrafficRouting().Istio != nil })
 	level := Note
 	if used {
 		level = Problem
 	}
 	if name := c.install.Routers.IstioPrimarySecret.Name; name != "" {
-		c.judgePrimarySecret(ctx, kube.Key{Namespace: cmp.Or(c.install.ConfigNamespace, c.install.Namespace), Name: name}, level)
+		c.judgePrimarySecret(ctx, kube.Key{Namespace: c.install.configNamespace(), Name: name}, level)
 		return
 	}
 	// Argo Rollouts takes the Secret from any namespace that it watches, whichever one the user asks about.
@@ -43,7 +42,7 @@ func (c *check) istioPrimary(ctx context.Context, rollouts []*model.Rollout) {
 	}
 }
 
-func (c *check) judgePrimarySecret(ctx context.Context, key kube.Key, level Level) {
+func (c *rolloutCheck) judgePrimarySecret(ctx context.Context, key kube.Key, level Level) {
 	s := c.on(Rollouts).of("Secret", key.Namespace, key.Name)
 	var secret corev1.Secret
 	switch err := c.cluster.Client.Get(ctx, key, &secret); {

@@ -14,7 +14,7 @@ import (
 )
 
 // leases says who runs Rollouts, by Argo's Lease.
-func (c *check) leases(ctx context.Context) {
+func (c *rolloutCheck) leases(ctx context.Context) {
 	s, in := c.on(Controllers), c.install
 	var leases []takeover.Lease
 	renewed := map[kube.Key]time.Time{}

@@ -67,22 +67,22 @@ func available(apiService *unstructured.Unstructured) bool {
 }
 
 // queries says how Prometheus metrics would be served.
-func (c *check) queries(d delivery) {
+func (c *check) queries(d delivery, used metricsUsed) {
 	switch s := c.on(Metrics); {
 	case d.problem != "":
 		s.report(Problem, "Evenkeel could not serve Prometheus metrics: %s", d.problem)
 	case d.api != plan.ViaAdapter:
 		s.report(OK, "Prometheus metrics are Evenkeel's to serve, by way of %s.metrics.k8s.io", d.api)
-	case c.usesQueries && d.adapter:
+	case used.queries && d.adapter:
 		s.report(Note, "With no prometheus.url, Prometheus metrics are left to kube-metrics-adapter, so keep that running")
-	case c.usesQueries:
+	case used.queries:
 		s.report(Problem, "Workloads scale on Prometheus metrics, but nothing would serve those. Set the chart's prometheus.url")
 	}
 }
 
-func (c *check) metricsServer(ctx context.Context) {
+func (c *check) metricsServer(ctx context.Context, used metricsUsed) {
 	s, level := c.on(Metrics), Note
-	if c.usesResources {
+	if used.resources {
 		level = Problem
 	}
 	switch err := c.cluster.REST.Get().AbsPath("/apis/metrics.k8s.io/v1beta1").Timeout(10 * time.Second).MaxRetries(0).Do(ctx).Error(); {

@@ -16,11 +16,16 @@ import (
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
+// notificationCheck is the part of a check that reads the notification ConfigMaps.
+type notificationCheck struct {
+	*check
+	surveyed *survey
+	// configNamespace is rolloutCheck's.
+	configNamespace string
+}
+
 // notifications reports the entries and subscriptions that would send nothing. It sends no message.
-func (c *check) notifications(ctx context.Context) {
-	if c.surveyed == nil {
-		return
-	}
+func (c notificationCheck) notifications(ctx context.Context) {
 	read := c.install.configNamespace()
 	central, err := c.readNotifications(ctx, read, false)
 	if err == nil && central == nil && c.configNamespace != read {
@@ -51,7 +56,7 @@ func (c *check) notifications(ctx context.Context) {
 }
 
 // subscribedRollouts returns, by namespace, the install's Rollouts that have subscription annotations.
-func (c *check) subscribedRollouts() map[string][]*v1alpha1.Rollout {
+func (c notificationCheck) subscribedRollouts() map[string][]*v1alpha1.Rollout {
 	all := map[string][]*v1alpha1.Rollout{}
 	for _, ro := range c.surveyed.rollouts {
 		if ro.Labels[v1alpha1.LabelInstanceID] == c.install.InstanceID && workload.Subscriptions(ro.Annotations) != nil {
@@ -62,7 +67,7 @@ func (c *check) subscribedRollouts() map[string][]*v1alpha1.Rollout {
 }
 
 // readNotifications returns nil for a ConfigMap that is missing or empty, as the one of a plain install of Argo Rollouts is.
-func (c *check) readNotifications(ctx context.Context, namespace string, selfService bool) (*config.Config, error) {
+func (c notificationCheck) readNotifications(ctx context.Context, namespace string, selfService bool) (*config.Config, error) {
 	var object corev1.ConfigMap
 	if err := c.cluster.Client.Get(ctx, kube.Key{Namespace: namespace, Name: config.ConfigMapName}, &object); err != nil || len(object.Data) == 0 {
 		return nil, client.IgnoreNotFound(err)
@@ -71,7 +76,7 @@ func (c *check) readNotifications(ctx context.Context, namespace string, selfSer
 }
 
 // notificationsFor judges a namespace's own ConfigMap, if it has one, and returns all that its Rollouts rely on.
-func (c *check) notificationsFor(ctx context.Context, namespace string, central *config.Config) config.Set {
+func (c notificationCheck) notificationsFor(ctx context.Context, namespace string, central *config.Config) config.Set {
 	if namespace == central.Namespace {
 		return config.Set{central}
 	}
@@ -83,7 +88,7 @@ func (c *check) notificationsFor(ctx context.Context, namespace string, central 
 	return config.Set{own, central}
 }
 
-func (c *check) judgeNotifications(ctx context.Context, cfg *config.Config) {
+func (c notificationCheck) judgeNotifications(ctx context.Context, cfg *config.Config) {
 	s, options, before := c.on(Rollouts).of("ConfigMap", cfg.Namespace, config.ConfigMapName), c.install.Notifications, len(c.findings)
 	switch read := c.install.configNamespace(); {
 	case !options.Enabled:

@@ -37,11 +37,16 @@ func (l pluginLists) count() (entries int) {
 	return entries
 }
 
+// pluginCheck is the part of a check that reads Argo's list of plugins.
+type pluginCheck struct {
+	*check
+	surveyed *survey
+	// configNamespace is rolloutCheck's.
+	configNamespace string
+}
+
 // plugins compares the plugins that are used with those that are listed, and those with the install. It fetches none.
-func (c *check) plugins(ctx context.Context) {
-	if c.surveyed == nil {
-		return
-	}
+func (c pluginCheck) plugins(ctx context.Context) {
 	uses := c.pluginUses()
 	// The list that Evenkeel reads decides. The one elsewhere matters only if that is empty.
 	lists, err := c.readPluginLists(ctx, c.install.configNamespace())
@@ -63,7 +68,7 @@ func (c *check) plugins(ctx context.Context) {
 	}
 }
 
-func (c *check) readPluginLists(ctx context.Context, namespace string) (pluginLists, error) {
+func (c pluginCheck) readPluginLists(ctx context.Context, namespace string) (pluginLists, error) {
 	var config corev1.ConfigMap
 	err := client.IgnoreNotFound(c.cluster.Client.Get(ctx, kube.Key{Namespace: namespace, Name: plugin.ConfigMapName}, &config))
 	lists := pluginLists{namespace, map[plugin.Kind]plugin.List{}}
@@ -73,7 +78,7 @@ func (c *check) readPluginLists(ctx context.Context, namespace string) (pluginLi
 	return lists, err
 }
 
-func (c *check) judgePluginLists(s subject, lists pluginLists) {
+func (c pluginCheck) judgePluginLists(s subject, lists pluginLists) {
 	for _, kind := range plugin.Kinds {
 		list := lists.byKind[kind]
 		if list.Fault != "" {
@@ -104,7 +109,7 @@ func (c *check) judgePluginLists(s subject, lists pluginLists) {
 }
 
 // pluginUses lists the needs of the install's Rollouts and analysis templates.
-func (c *check) pluginUses() (uses []pluginUse) {
+func (c pluginCheck) pluginUses() (uses []pluginUse) {
 	add := func(user subject, kind plugin.Kind, names []string) {
 		slices.Sort(names)
 		for _, name := range slices.Compact(names) {
@@ -136,11 +141,11 @@ func (c *check) pluginUses() (uses []pluginUse) {
 }
 
 func routerPluginsOf(ro *model.Rollout) []string {
-	canary := ro.Spec.Strategy.Canary
-	if canary == nil || canary.TrafficRouting == nil {
+	routing := ro.TrafficRouting()
+	if routing == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Collect(maps.Keys(canary.TrafficRouting.Plugins)), func(name string) bool { return name == v1alpha1.PluginGatewayAPI })
+	return slices.DeleteFunc(slices.Collect(maps.Keys(routing.Plugins)), func(name string) bool { return name == v1alpha1.PluginGatewayAPI })
 }
 
 func stepPluginsOf(ro *model.Rollout) (names []string) {

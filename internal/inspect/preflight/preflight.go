@@ -16,11 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"evenkeel.dev/evenkeel/internal/freeze"
 	"evenkeel.dev/evenkeel/internal/inspect/keda"
 	"evenkeel.dev/evenkeel/internal/inspect/view"
 	"evenkeel.dev/evenkeel/internal/kube"
-	"evenkeel.dev/evenkeel/internal/release/plan"
 )
 
 // Level says what a finding asks of the reader.
@@ -80,26 +78,11 @@ func (f Finding) YAML() string {
 	return f.Values
 }
 
-// check is one run.
+// check is one run. Each part of it that has state of its own is a type that embeds this.
 type check struct {
-	cluster *kube.Cluster
-	now     time.Time
-	install *install
-	// usesResources and usesQueries are set once a workload is seen to need that kind of metric.
-	usesResources, usesQueries bool
-	// argoRuns is set once Argo Rollouts is seen to keep Evenkeel from running Rollouts.
-	argoRuns bool
-	// configNamespace is where Argo Rollouts' ConfigMaps and Secrets are now, which need not be where the install looks for them.
-	// Unless configSettled, it becomes Argo's namespace once its Lease is seen.
-	configNamespace string
-	configSettled   bool
-	// surveyed is nil unless the Rollouts were read.
-	surveyed *survey
-	// released are the Deployments and StatefulSets that ask for releases, or have had them. Each world has only its workload.
-	released []plan.World
-	// freezes has the rules of the Namespaces that have any, and groups the members of each release group.
-	freezes  map[string]freeze.Rules
-	groups   map[kube.Key][]subject
+	cluster  *kube.Cluster
+	now      time.Time
+	install  *install
 	findings []Finding
 }
 
@@ -122,20 +105,24 @@ func Run(ctx context.Context, cluster *kube.Cluster, options Options) ([]Finding
 	if err := c.controllers(ctx, options.Values); err != nil {
 		return nil, err
 	}
-	c.configNamespace = cmp.Or(options.ConfigNamespace, c.install.configNamespace())
-	c.configSettled = options.ConfigNamespace != "" || c.install.ConfigNamespace != ""
 	c.permissions(ctx)
-	delivery := c.delivery(ctx)
-	c.namespaceFreezes(ctx)
-	c.autoscaling(ctx, delivery)
-	c.metricsServer(ctx)
-	c.queries(delivery)
+	delivery, releases := c.delivery(ctx), &releaseCheck{check: c}
+	releases.namespaceFreezes(ctx)
+	used := c.autoscaling(ctx, delivery, releases)
+	c.metricsServer(ctx, used)
+	c.queries(delivery, used)
 	kedaCheck{c}.scaledObjects(ctx)
-	c.rollouts(ctx)
-	c.plugins(ctx)
-	c.notifications(ctx)
-	c.releasedWorkloads(ctx)
-	c.loneMembers()
+	rollouts := &rolloutCheck{
+		check: c, freezes: releases.freezes,
+		configNamespace: cmp.Or(options.ConfigNamespace, c.install.configNamespace()),
+		configSettled:   options.ConfigNamespace != "" || c.install.ConfigNamespace != "",
+	}
+	if rollouts.rollouts(ctx); rollouts.surveyed != nil {
+		pluginCheck{c, rollouts.surveyed, rollouts.configNamespace}.plugins(ctx)
+		notificationCheck{c, rollouts.surveyed, rollouts.configNamespace}.notifications(ctx)
+	}
+	releases.releasedWorkloads(ctx, rollouts.argoRuns)
+	releases.loneMembers()
 
 	order := []Topic{Controllers, Permissions, Metrics, Autoscaling, KEDA, Rollouts}
 	slices.SortStableFunc(c.findings, func(a, b Finding) int { return slices.Index(order, a.Topic) - slices.Index(order, b.Topic) })

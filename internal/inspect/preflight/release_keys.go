@@ -18,14 +18,14 @@ import (
 // This file checks the keys that every kind with releases takes: config, freezes and windows, and groups.
 
 // judgeSecrets reports the Secrets that the key config asks for, if the install does not copy them.
-func (c *check) judgeSecrets(s subject, key annotation.ConfigKey, pod *corev1.PodTemplateSpec) {
+func (c *releaseCheck) judgeSecrets(s subject, key annotation.ConfigKey, pod *corev1.PodTemplateSpec) {
 	if !c.install.CopySecrets {
 		reportFaults(s, key.CheckWithoutSecrets(pod))
 	}
 }
 
 // judgeFreeze reports the rules of one object if they hold releases now, or are over. Those that cannot be read are faults of its keys.
-func (c *check) judgeFreeze(s subject, keys annotation.FreezeKeys, around freeze.Rules) {
+func (c *releaseCheck) judgeFreeze(s subject, keys annotation.FreezeKeys, around freeze.Rules) {
 	rules := keys.Rules
 	rules.Place = "It"
 	if verdict := freeze.At(c.now, rules); verdict.Holds() {
@@ -35,7 +35,7 @@ func (c *check) judgeFreeze(s subject, keys annotation.FreezeKeys, around freeze
 }
 
 // namespaceFreezes reports the freezes and windows of the Namespaces, and keeps them for their workloads.
-func (c *check) namespaceFreezes(ctx context.Context) {
+func (c *releaseCheck) namespaceFreezes(ctx context.Context) {
 	if c.install.Rollouts == takeover.Off {
 		return
 	}
@@ -58,7 +58,7 @@ func (c *check) namespaceFreezes(ctx context.Context) {
 }
 
 // join notes that a workload is in a group, unless that is empty.
-func (c *check) join(member subject, group string) {
+func (c *releaseCheck) join(member subject, group string) {
 	if group == "" {
 		return
 	}
@@ -70,7 +70,7 @@ func (c *check) join(member subject, group string) {
 }
 
 // loneMembers comes after all workloads have been read. Unlike lint, it then knows that a group has no other member.
-func (c *check) loneMembers() {
+func (c *releaseCheck) loneMembers() {
 	byName := func(a, b kube.Key) int { return strings.Compare(a.String(), b.String()) }
 	for _, group := range slices.SortedFunc(maps.Keys(c.groups), byName) {
 		if members := c.groups[group]; len(members) == 1 {

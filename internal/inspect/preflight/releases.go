@@ -9,7 +9,9 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/freeze"
 	"evenkeel.dev/evenkeel/internal/inspect/verify"
+	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/release"
 	"evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/release/policy"
@@ -17,8 +19,18 @@ import (
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
+// releaseCheck is the part of a check that judges release keys. It is shown each workload that autoscaling reads.
+type releaseCheck struct {
+	*check
+	// released are the Deployments and StatefulSets that ask for releases, or have had them. Each world has only its workload.
+	released []plan.World
+	// freezes has the rules of the Namespaces that have any, and groups the members of each release group.
+	freezes map[string]freeze.Rules
+	groups  map[kube.Key][]subject
+}
+
 // releaseKeys reports the faults of a workload's release keys. One that asks for a Rollout is kept for releasedWorkloads.
-func (c *check) releaseKeys(o *workload.Object, whole *unstructured.Unstructured) error {
+func (c *releaseCheck) releaseKeys(o *workload.Object, whole *unstructured.Unstructured) error {
 	settings, faults := o.ReleaseSettings(c.install.profiles)
 	switch asks := settings != nil || faults.Fatal() || o.TakenUp(); {
 	case asks && o.Is(workload.Deployment):
@@ -34,7 +46,7 @@ func (c *check) releaseKeys(o *workload.Object, whole *unstructured.Unstructured
 }
 
 // rolloutKeys judges the release keys of a Rollout that a user wrote. The pod template that a workloadRef names is not read.
-func (c *check) rolloutKeys(s subject, o *workload.Object, whole *unstructured.Unstructured) {
+func (c *releaseCheck) rolloutKeys(s subject, o *workload.Object, whole *unstructured.Unstructured) {
 	data, _ := whole.MarshalJSON() // It came from JSON.
 	if key, pod := (verify.Known{}).Config(data); pod != nil && key.Given() {
 		reportFaults(s, key.Check(pod))
@@ -56,7 +68,7 @@ func reportFaults(s subject, faults annotation.Faults) {
 }
 
 // releasesAlone reads the release keys of Deployments, StatefulSets and Rollouts when autoscaling is off, and so does not read them.
-func (c *check) releasesAlone(ctx context.Context) {
+func (c *releaseCheck) releasesAlone(ctx context.Context) {
 	visit := func(whole *unstructured.Unstructured) error {
 		o, err := decodeWorkload(whole)
 		if err != nil || o.Deleting || o.StandsIn() {
@@ -73,11 +85,11 @@ func (c *check) releasesAlone(ctx context.Context) {
 }
 
 // releasedWorkloads reports what would become of the next pod template of each workload that asks for releases.
-func (c *check) releasedWorkloads(ctx context.Context) {
+func (c *releaseCheck) releasedWorkloads(ctx context.Context, argoRuns bool) {
 	if len(c.released) == 0 {
 		return
 	}
-	idle, noPolicy := c.whyIdle(), ""
+	idle, noPolicy := c.whyIdle(argoRuns), ""
 	if idle == "" {
 		noPolicy = c.whyNoPolicy(ctx)
 	}
@@ -96,7 +108,7 @@ func (c *check) releasedWorkloads(ctx context.Context) {
 	}
 }
 
-func (c *check) judgeWorkload(s subject, world plan.World, idle string) {
+func (c *releaseCheck) judgeWorkload(s subject, world plan.World, idle string) {
 	known := world.Circumstances()
 	known.Idle = idle
 	settings, faults := known.Workload.ReleaseSettings(known.Profiles)
@@ -130,19 +142,19 @@ func (c *check) judgeWorkload(s subject, world plan.World, idle string) {
 }
 
 // whyIdle completes "because" with why the install would not run Rollouts, or returns "". A planned one brings its CRDs.
-func (c *check) whyIdle() string {
+func (c *releaseCheck) whyIdle(argoRuns bool) string {
 	switch {
 	case c.install.Rollouts == takeover.Off:
 		return plan.RolloutsOff
 	case c.install.live && !c.serves(v1alpha1.RolloutResource):
 		return plan.NoCRDs
-	case c.argoRuns:
+	case argoRuns:
 		return "Argo Rollouts holds its Lease; stop it, and set the chart's rollouts.mode to on"
 	}
 	return ""
 }
 
-func (c *check) whyNoPolicy(ctx context.Context) string {
+func (c *releaseCheck) whyNoPolicy(ctx context.Context) string {
 	if !c.serves(admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")) {
 		return policy.NotServed
 	}

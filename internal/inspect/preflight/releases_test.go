@@ -39,7 +39,8 @@ func TestReleaseKeysAreCheckedWithAutoscalingOff(t *testing.T) {
 		"RolloutList": `{"apiVersion": "argoproj.io/v1alpha1", "kind": "RolloutList", "items": [
 		{"metadata": {"namespace": "shop", "name": "api", "annotations": {"release.evenkeel.dev/abortOnCrash": "often"}}}]}`,
 	}}}}
-	c.autoscaling(t.Context(), delivery{})
+	releases := &releaseCheck{check: c}
+	c.autoscaling(t.Context(), delivery{}, releases)
 	want := []Finding{
 		{Topic: Autoscaling, Level: Note, Message: "Autoscaling is off, so no HPA would change."},
 		{Topic: Rollouts, Level: Problem, Namespace: "shop", Object: "rollout/api",
@@ -48,20 +49,24 @@ func TestReleaseKeysAreCheckedWithAutoscalingOff(t *testing.T) {
 	if diff := cmp.Diff(want, c.findings); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	if len(c.released) != 1 || c.released[0].Subject().Name != "web" {
-		t.Errorf("the Deployments to be judged are %v, want web", c.released)
+	if len(releases.released) != 1 || releases.released[0].Subject().Name != "web" {
+		t.Errorf("the Deployments to be judged are %v, want web", releases.released)
 	}
 }
 
 func TestADeploymentIsJudgedByTheInstall(t *testing.T) {
 	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"evenkeel.dev/profile": "slow"}}}
 	const noSteps = "problem: The release annotations have no effect, and Kubernetes rolls out each new pod template with no steps, because "
-	for want, c := range map[string]*check{
-		"change: Its release annotations would make each new pod template take their steps": {install: &install{}},
-		noSteps + "Evenkeel runs with --rollouts=off":                                       {install: &install{Options: operator.Options{Rollouts: takeover.Off}}},
-		noSteps + "Argo Rollouts holds its Lease":                                           {install: &install{}, argoRuns: true},
+	for want, given := range map[string]struct {
+		options  operator.Options
+		argoRuns bool
+	}{
+		"change: Its release annotations would make each new pod template take their steps": {},
+		noSteps + "Evenkeel runs with --rollouts=off":                                       {options: operator.Options{Rollouts: takeover.Off}},
+		noSteps + "Argo Rollouts holds its Lease":                                           {argoRuns: true},
 	} {
-		c.judgeWorkload(c.on(Rollouts), plan.World{Deployment: d, Profiles: annotation.Profiles{"slow": annotation.KeySteps + ": pause"}}, c.whyIdle())
+		c := &releaseCheck{check: &check{install: &install{Options: given.options}}}
+		c.judgeWorkload(c.on(Rollouts), plan.World{Deployment: d, Profiles: annotation.Profiles{"slow": annotation.KeySteps + ": pause"}}, c.whyIdle(given.argoRuns))
 		if len(c.findings) != 1 || !strings.HasPrefix(string(c.findings[0].Level)+": "+c.findings[0].Message, want) {
 			t.Errorf("got %v, want %s", c.findings, want)
 		}

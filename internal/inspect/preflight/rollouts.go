@@ -8,6 +8,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/analysis/template"
+	"evenkeel.dev/evenkeel/internal/freeze"
 	"evenkeel.dev/evenkeel/internal/inspect/view"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/plan"
@@ -16,7 +17,22 @@ import (
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
-func (c *check) rollouts(ctx context.Context) {
+// rolloutCheck is the part of a check that plans for the Rollouts that exist, and finds out who runs them now.
+type rolloutCheck struct {
+	*check
+	// freezes has the rules of the Namespaces that have any.
+	freezes map[string]freeze.Rules
+	// argoRuns is set once Argo Rollouts is seen to keep Evenkeel from running Rollouts.
+	argoRuns bool
+	// configNamespace is where Argo Rollouts' ConfigMaps and Secrets are now, which need not be where the install looks for them.
+	// Unless configSettled, it becomes Argo's namespace once its Lease is seen.
+	configNamespace string
+	configSettled   bool
+	// surveyed is nil unless the Rollouts were read.
+	surveyed *survey
+}
+
+func (c *rolloutCheck) rollouts(ctx context.Context) {
 	s := c.on(Rollouts)
 	switch {
 	case c.install.Rollouts == takeover.Off:
@@ -47,7 +63,7 @@ func (c *check) rollouts(ctx context.Context) {
 }
 
 // judgeRollout reports whether the Rollout would go on as it is.
-func (c *check) judgeRollout(ctx context.Context, ro *model.Rollout, survey *survey) bool {
+func (c *rolloutCheck) judgeRollout(ctx context.Context, ro *model.Rollout, survey *survey) bool {
 	s, before := c.on(Rollouts).of("Rollout", ro.Namespace, ro.Name), len(c.findings)
 	if id := ro.Labels[v1alpha1.LabelInstanceID]; id != c.install.InstanceID {
 		s.report(Note, "It is for the controller with instance id %q, and Evenkeel's is %q, so Evenkeel would leave it alone", id, c.install.InstanceID)
@@ -140,7 +156,7 @@ func foresee(world model.World) (tasks []task.Task, last plan.Plan) {
 }
 
 // routerRights checks one resource of each router, as the chart grants a router's rights together.
-func (c *check) routerRights(ctx context.Context, s subject, ro *model.Rollout) {
+func (c *rolloutCheck) routerRights(ctx context.Context, s subject, ro *model.Rollout) {
 	routing := ro.TrafficRouting()
 	if routing == nil {
 		return

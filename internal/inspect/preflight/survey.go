@@ -34,7 +34,7 @@ type survey struct {
 }
 
 // survey returns false after reporting something that could not be read.
-func (c *check) survey(ctx context.Context) (*survey, bool) {
+func (c *rolloutCheck) survey(ctx context.Context) (*survey, bool) {
 	s := &survey{
 		replicaSets: map[types.UID][]*model.ReplicaSet{}, runs: map[types.UID][]*model.Run{},
 		services: map[kube.Key]*model.Service{}, autoscalers: map[kube.Key]*hpa.Autoscaler{}, templates: map[string]template.Set{},
@@ -118,7 +118,7 @@ func (s *survey) templatesFor(namespace string) template.Set {
 	return set
 }
 
-func (c *check) world(ctx context.Context, ro *model.Rollout, s *survey) (model.World, error) {
+func (c *rolloutCheck) world(ctx context.Context, ro *model.Rollout, s *survey) (model.World, error) {
 	w := model.World{Now: c.now, Rollout: ro, ReplicaSets: s.replicaSets[ro.UID], Runs: s.runs[ro.UID], Autoscaler: s.autoscalers[client.ObjectKeyFromObject(ro)]}
 	w.Namespace = c.freezes[ro.Namespace]
 	for _, name := range ro.ServiceNames() {
