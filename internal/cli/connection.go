@@ -25,7 +25,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/kube"
 )
 
-// klog's logger cannot be set safely once any client runs. Only the controller replaces this one, before it starts.
+// klog's logger cannot be set safely once any client runs. Only the controller and the waker replace this one, before they start.
 func init() { klog.SetLogger(logr.Discard()) }
 
 const dialTimeout = 10 * time.Second

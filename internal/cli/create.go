@@ -67,7 +67,7 @@ func (f *createRunFlags) create(cmd *cobra.Command, connection *connection) erro
 	}
 	source, root := newTemplateSource(), template.Ref{Name: f.from, Cluster: f.global}
 	if f.fromFile != "" {
-		if root, err = source.readFile(f.fromFile, cmd.InOrStdin()); err != nil {
+		if root, err = source.readFile(cmd, f.fromFile); err != nil {
 			return err
 		}
 		if !root.Cluster {

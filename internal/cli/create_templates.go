@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
+	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
@@ -37,18 +37,13 @@ func (s templateSource) add(ref template.Ref, object *manifest.Object) {
 }
 
 // readFile adds the one template in a file, and passes over objects of other kinds.
-func (s templateSource) readFile(path string, stdin io.Reader) (ref template.Ref, err error) {
-	files, err := manifest.Load([]string{path}, stdin)
+func (s templateSource) readFile(cmd *cobra.Command, path string) (ref template.Ref, err error) {
+	objects, err := loadObjects(cmd, path)
 	if err != nil {
 		return ref, err
 	}
-	for _, problem := range files.Problems {
-		if !problem.Warning {
-			return ref, fmt.Errorf("%s:%d: the document %s", problem.File, problem.Line, problem.Message)
-		}
-	}
 	count := 0
-	for _, object := range files.Objects {
+	for _, object := range objects {
 		if kind := object.GroupVersionKind(); kind == v1alpha1.AnalysisTemplateKind || kind == v1alpha1.ClusterAnalysisTemplateKind {
 			ref, count = template.Ref{Name: object.GetName(), Cluster: kind == v1alpha1.ClusterAnalysisTemplateKind}, count+1
 			s.add(ref, object)

@@ -125,12 +125,11 @@ func openDashboard(ctx context.Context, server *dashboard.Server, connection *co
 	if err != nil {
 		return nil, "", err
 	}
-	limits := f.limits("name all that you want with -n, as in -n " + strings.Join(f.cluster.Watched(), ",") + ",NAME")
 	if server.SignIn == nil {
-		return dashboard.Own(f.cluster, f.source), limits, nil
+		return dashboard.Own(f.cluster, f.source), f.limits(), nil
 	}
 	backend, err := dashboard.Team(ctx, f.cluster, f.source)
-	return backend, limits, err
+	return backend, f.limits(), err
 }
 
 func announce(out io.Writer, limits string, listener net.Listener) {

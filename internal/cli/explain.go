@@ -14,18 +14,11 @@ func newExplain(connection *connection) *cobra.Command {
 		Example:           "  evenkeel explain deployment/web -n shop",
 		ValidArgsFunction: selection.complete(false),
 		RunE: talking(func(cmd *cobra.Command, args []string) error {
-			refs, err := parseReferences(args)
+			ref, err := parseOne(args)
 			if err != nil {
 				return err
 			}
-			if len(refs) != 1 {
-				return misusef("name one workload, such as deployment/web")
-			}
-			sc, err := selection.open(cmd.Context())
-			if err != nil {
-				return err
-			}
-			id, err := sc.resolve(cmd, refs[0])
+			sc, id, err := selection.openOne(cmd, ref)
 			if err != nil {
 				return err
 			}

@@ -37,18 +37,15 @@ func newHistory(connection *connection) *cobra.Command {
 			"  evenkeel history web --since 12h --only sizes",
 		ValidArgsFunction: selection.complete(false),
 		RunE: talking(func(cmd *cobra.Command, args []string) error {
-			refs, err := parseReferences(args)
+			ref, err := parseOne(args)
 			if err != nil {
 				return err
-			}
-			if len(refs) != 1 {
-				return misusef("name one workload, such as deployment/web")
 			}
 			filter, err := flags.filter(time.Now())
 			if err != nil {
 				return err
 			}
-			id, stored, err := readHistory(cmd, selection, refs[0])
+			id, stored, err := readHistory(cmd, selection, ref)
 			if err != nil && !errors.Is(err, record.ErrNone) {
 				return err
 			}
@@ -68,11 +65,7 @@ func newHistory(connection *connection) *cobra.Command {
 }
 
 func readHistory(cmd *cobra.Command, selection *selection, ref reference) (view.ID, record.History, error) {
-	sc, err := selection.open(cmd.Context())
-	if err != nil {
-		return view.ID{}, record.History{}, err
-	}
-	id, err := sc.resolve(cmd, ref)
+	sc, id, err := selection.openOne(cmd, ref)
 	if err != nil {
 		return id, record.History{}, err
 	}

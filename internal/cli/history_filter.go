@@ -25,8 +25,7 @@ func (f *historyFlags) bind(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.only, "only", nil, "show only releases, commands or sizes")
 	flags.IntVar(&f.last, "last", 0, "show only this many of the newest entries (default: all)")
 	flags.StringVar(&f.zone, "time-zone", "", "time zone to show and read times in, like Europe/Berlin or UTC (default: this computer's)")
-	// Registering fails only for a flag that is missing or has a function.
-	_ = cmd.RegisterFlagCompletionFunc("only", cobra.FixedCompletions([]string{"releases", "commands", "sizes"}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "only", "releases", "commands", "sizes")
 }
 
 // historyFilter is what historyFlags mean. A time is zero if its flag is not given.

@@ -59,6 +59,18 @@ func parseReferences(args []string) (refs []reference, err error) {
 	return refs, nil
 }
 
+// parseOne is parseReferences for a command about one workload.
+func parseOne(args []string) (reference, error) {
+	refs, err := parseReferences(args)
+	switch {
+	case err != nil:
+		return reference{}, err
+	case len(refs) != 1:
+		return reference{}, misusef("name one workload, such as deployment/web")
+	}
+	return refs[0], nil
+}
+
 // selection holds the flags that choose workloads.
 type selection struct {
 	*connection

@@ -87,8 +87,8 @@ func (c *connection) followReadable(ctx context.Context, cluster *kube.Cluster, 
 	return f, err
 }
 
-// limits says which namespaces are shown, or is empty if all are. advice says how to add one that could not be found.
-func (f followed) limits(advice string) string {
+// limits says which namespaces are shown, or is empty if all are.
+func (f followed) limits() string {
 	names := f.cluster.Watched()
 	switch {
 	case len(names) == 0:
@@ -96,6 +96,6 @@ func (f followed) limits(advice string) string {
 	case !f.guessed:
 		return fmt.Sprintf("only %s.", view.NameNamespaces(names))
 	}
-	return fmt.Sprintf("only %s. You may not list namespaces, so only those of your kubeconfig's contexts were tried; %s.",
-		view.NameNamespaces(names), advice)
+	return fmt.Sprintf("only %s. You may not list namespaces, so only those of your kubeconfig's contexts were tried; "+
+		"name all that you want with -n, as in -n %s,NAME.", view.NameNamespaces(names), strings.Join(names, ","))
 }

@@ -122,17 +122,6 @@ func named[T any](objects []*manifest.Object, kind, name string) (found []*T, _ 
 	return found, nil
 }
 
-// loadObjects fails on a document that cannot be read, which may be the one that is looked for.
-func loadObjects(cmd *cobra.Command, path string) ([]*manifest.Object, error) {
-	set, err := manifest.Load([]string{path}, cmd.InOrStdin())
-	for _, problem := range set.Problems {
-		if !problem.Warning {
-			return nil, fmt.Errorf("%s:%d: the document %s", problem.File, problem.Line, problem.Message)
-		}
-	}
-	return set.Objects, err
-}
-
 func (n *notificationSource) fromCluster(cmd *cobra.Command) (*notificationSettings, error) {
 	cluster, current, err := n.connection.connect(false)
 	if err != nil {

@@ -26,8 +26,7 @@ const (
 func (f *format) bind(cmd *cobra.Command) {
 	*f = asText
 	cmd.Flags().VarP(f, "output", "o", "text, json or yaml")
-	// Registering fails only for a flag that is missing or has a function.
-	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"text", "json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "output", "text", "json", "yaml")
 }
 
 func (f *format) String() string { return string(*f) }
@@ -115,4 +114,10 @@ func writeJSON[T any](out io.Writer, value T) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+// completeFlag offers a flag's values to the shell.
+func completeFlag(cmd *cobra.Command, flag string, values ...string) {
+	// Registering fails only for a flag that is missing or has a function.
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 }

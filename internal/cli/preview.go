@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
-	"evenkeel.dev/evenkeel/internal/inspect/manifest"
 	"evenkeel.dev/evenkeel/internal/inspect/preview"
 	"evenkeel.dev/evenkeel/internal/inspect/view"
 )
@@ -49,16 +48,11 @@ func (f *previewFlags) run(cmd *cobra.Command, args []string) (result preview.Re
 	if len(f.files)+len(args) == 0 {
 		return result, misusef(`name the manifests with -f FILE, -f FOLDER or -f -`)
 	}
-	profiles, err := manifest.Load(f.profiles, cmd.InOrStdin())
+	set, profiles, err := loadManifests(append(f.files, args...), f.profiles, cmd.InOrStdin())
 	if err != nil {
 		return result, err
 	}
-	options.Profiles = preview.ProfilesIn(profiles.Objects, func(string) bool { return true })
-	set, err := manifest.Load(append(f.files, args...), cmd.InOrStdin())
-	if err != nil {
-		return result, err
-	}
-	set.Problems = append(set.Problems, profiles.Problems...)
+	options.Profiles = profiles
 	return preview.Run(set, options), nil
 }
 

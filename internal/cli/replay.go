@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"evenkeel.dev/evenkeel/internal/inspect/manifest"
-	"evenkeel.dev/evenkeel/internal/inspect/preview"
 	"evenkeel.dev/evenkeel/internal/inspect/replay"
 	"evenkeel.dev/evenkeel/internal/inspect/replay/draw"
 	"evenkeel.dev/evenkeel/internal/inspect/replay/input"
@@ -164,16 +163,11 @@ func (f *replayFlags) findWorkload(stdin io.Reader) (input.Workload, error) {
 		}
 		choice.Kind, choice.Name = refs[0].kind, refs[0].name
 	}
-	profiles, err := manifest.Load(f.profiles, stdin)
+	set, profiles, err := loadManifests(f.files, f.profiles, stdin)
 	if err != nil {
 		return input.Workload{}, err
 	}
-	set, err := manifest.Load(f.files, stdin)
-	if err != nil {
-		return input.Workload{}, err
-	}
-	set.Problems = append(set.Problems, profiles.Problems...)
-	return input.Find(set, preview.ProfilesIn(profiles.Objects, func(string) bool { return true }), choice)
+	return input.Find(set, profiles, choice)
 }
 
 // variants applies --without to the workload, and returns its settings and those of --set.

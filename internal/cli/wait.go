@@ -51,9 +51,7 @@ On a Deployment or a StatefulSet with no release, it waits for Kubernetes' own u
 	cmd.Flags().DurationVar(&c.timeout, "timeout", 0, "give up after this long, such as 20m (default: never)")
 	cmd.Flags().StringVar(&c.image, "image", "", "first wait until the pod template has this image")
 	cmd.Flags().Var(&c.until, "until", "healthy, or paused to stop at the release's next pause")
-	// Registering fails only for a flag that is missing or has a function.
-	_ = cmd.RegisterFlagCompletionFunc("until",
-		cobra.FixedCompletions([]string{string(untilHealthy), string(untilPaused)}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "until", string(untilHealthy), string(untilPaused))
 	return cmd
 }
 

@@ -2,15 +2,13 @@ package cli
 
 import (
 	"github.com/spf13/cobra"
-	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"evenkeel.dev/evenkeel/internal/waker"
 )
 
 func newWaker(connection *connection) *cobra.Command {
 	options := waker.DefaultOptions()
-	var level, format string
+	var logging logFlags
 	cmd := &cobra.Command{
 		Use:   "waker",
 		Short: "Hold connections for sleeping workloads",
@@ -18,7 +16,7 @@ func newWaker(connection *connection) *cobra.Command {
 			"The chart runs this as a Deployment of its own. It only reads EndpointSlices; the controller does the waking.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			logger, err := newLogger(cmd.ErrOrStderr(), level, format)
+			logger, err := newLogger(cmd.ErrOrStderr(), logging.level, logging.format)
 			if err != nil {
 				return err
 			}
@@ -29,14 +27,11 @@ func newWaker(connection *connection) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			log.SetLogger(logger)
-			klog.SetLogger(logger)
 			logger.Info("Starting", "version", version())
-			return waker.Run(log.IntoContext(cmd.Context(), logger), config, options)
+			return waker.Run(logTo(cmd.Context(), logger), config, options)
 		},
 	}
 	options.AddFlags(cmd.Flags())
-	cmd.Flags().StringVar(&level, "log-level", "info", "debug, info or error")
-	cmd.Flags().StringVar(&format, "log-format", "json", "json or text")
+	logging.bind(cmd)
 	return cmd
 }

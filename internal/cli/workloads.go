@@ -39,6 +39,16 @@ func (s *selection) open(ctx context.Context) (*workloads, error) {
 	return &workloads{source, namespace, s.everywhere, hasCRDs, cluster.Client}, nil
 }
 
+// openOne is open, and also finds the workload that a reference means.
+func (s *selection) openOne(cmd *cobra.Command, ref reference) (*workloads, view.ID, error) {
+	all, err := s.open(cmd.Context())
+	if err != nil {
+		return nil, view.ID{}, err
+	}
+	id, err := all.resolve(cmd, ref)
+	return all, id, err
+}
+
 func (s *workloads) where() string { return where(s.namespace, s.everywhere) }
 
 func where(namespace string, everywhere bool) string {

@@ -32,6 +32,16 @@ type Set struct {
 	aliases yamlsize.Budget
 }
 
+// Err returns the first problem that is more than a warning, or nil.
+func (s Set) Err() error {
+	for _, problem := range s.Problems {
+		if !problem.Warning {
+			return fmt.Errorf("%s:%d: the document %s", problem.File, problem.Line, problem.Message)
+		}
+	}
+	return nil
+}
+
 // Problem is something in a file that kubectl would refuse or misread.
 type Problem struct {
 	Position

@@ -41,10 +41,8 @@ func refOf(o *manifest.Object) string {
 
 // Find returns the one workload that fits the choice. Those with autoscaling keys come before those without, which --set may give some.
 func Find(set manifest.Set, profiles annotation.Profiles, choice Choice) (Workload, error) {
-	for _, problem := range set.Problems {
-		if !problem.Warning {
-			return Workload{}, fmt.Errorf("%s:%d: the document %s", problem.File, problem.Line, problem.Message)
-		}
+	if err := set.Err(); err != nil {
+		return Workload{}, err
 	}
 	all := filter(set.Objects, func(o *manifest.Object) bool { return preview.Scalable(o) && (hasKeys(o) || runsPods(o)) })
 	chosen := filter(all, func(o *manifest.Object) bool {
