@@ -24,8 +24,7 @@ func (g guard) requireSession(next http.Handler) http.Handler {
 		default:
 			ctx, release, admitted := g.signIn.Admit(r)
 			if !admitted {
-				const unauthenticated = 16
-				writeError(w, &Failure{Code: unauthenticated, Message: "you are not signed in, or your session has ended", status: http.StatusUnauthorized})
+				writeError(w, failf(http.StatusUnauthorized, "you are not signed in, or your session has ended"))
 				return
 			}
 			defer release()

@@ -133,14 +133,8 @@ func (h *history) record(id view.ID, sample Sample) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	samples := h.samples[id]
-	if len(samples) > 0 {
-		last := samples[len(samples)-1]
-		if sample.repeats(last) {
-			return
-		}
-		if slices.Equal(last.Pods, sample.Pods) {
-			sample.Pods = last.Pods // Mostly it is the load that moves.
-		}
+	if len(samples) > 0 && sample.repeats(samples[len(samples)-1]) {
+		return
 	}
 	if len(samples) == maxSamples {
 		i := leastMissed(samples, sample.At)

@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"net/http"
-	"reflect"
 
 	"evenkeel.dev/evenkeel/internal/inspect/view"
 )
@@ -20,15 +19,14 @@ func (h History) within(sight view.Sight) History {
 	var seen History
 	var last Sample
 	for _, whole := range h.Samples {
-		sample := Sample{At: last.At, Unknown: whole.Unknown}
+		sample := Sample{At: whole.At, Unknown: whole.Unknown}
 		if sight.HPA {
 			sample.Bounded, sample.Min, sample.Max, sample.Loads = whole.Bounded, whole.Min, whole.Max, whole.Loads
 		}
 		if sight.Revisions {
 			sample.Pods = whole.Pods
 		}
-		if !reflect.DeepEqual(sample, last) {
-			sample.At = whole.At
+		if !sample.repeats(last) {
 			last, seen.Samples = sample, append(seen.Samples, sample)
 		}
 	}

@@ -30,16 +30,16 @@ func (s *Scenario) Yardstick() Yardstick {
 // Result is what came of a replay.
 type Result struct {
 	Totals Totals
-	// Trace has an entry for each step of the load, scored or not, if it was asked for.
+	// Trace has an entry for each step of the load, if it was asked for.
 	Trace []Step
 }
 
-// Totals sum up the steps that were scored. They are exact to the moment, so a pod that is ready 20 s into a step counts from then.
+// Totals sum up all the steps. They are exact to the moment, so a pod that is ready 20 s into a step counts from then.
 //
 // The share is the load over what the ready pods carry at their target, for the known metric where that is highest.
 // Load waits when there is no ready pod and a metric is above its Idle.
 type Totals struct {
-	// Minutes is the time that was scored.
+	// Minutes is the length of the load.
 	Minutes float64
 	// PodHours counts a pod from when it is asked for until it is removed, ready or not.
 	PodHours float64
@@ -50,8 +50,8 @@ type Totals struct {
 	MinutesOverloaded float64
 	// MinutesAtMaximum is the part of MinutesOverloaded in which all the pods that the bounds allow were ready. More pods would have helped, and faster ones not.
 	MinutesAtMaximum float64
-	// MinutesWaiting is the part of MinutesOverloaded with load waiting, and MinutesAsleepWithLoad the part of that with no pod even starting.
-	MinutesWaiting, MinutesAsleepWithLoad float64
+	// MinutesWaiting is the part of MinutesOverloaded with load waiting.
+	MinutesWaiting float64
 	// MinutesAsleep is the time at zero pods.
 	MinutesAsleep float64
 	// MinutesUnknown is the time with a gap in any series. Pods count in a gap, and the series that are known are scored.

@@ -19,8 +19,6 @@ const (
 type RunOptions struct {
 	// Trace asks for an entry for each step.
 	Trace bool
-	// ScoreFrom is the first step that counts in the totals. Those before it are run all the same.
-	ScoreFrom int
 	// Yardstick is nil for the scenario's own.
 	Yardstick *Yardstick
 }
@@ -35,7 +33,7 @@ func Run(s *Scenario, l load.Load, options RunOptions) (Result, error) {
 	return sim.run(), nil
 }
 
-func checkLoad(s *Scenario, l load.Load, options RunOptions) error {
+func checkLoad(s *Scenario, l load.Load) error {
 	switch steps := l.Len(); {
 	case steps == 0:
 		return errors.New("the load has no values")
@@ -45,8 +43,6 @@ func checkLoad(s *Scenario, l load.Load, options RunOptions) error {
 		return errors.New("the load spans more than 10 years; replay a part of it")
 	case l.Step*time.Duration(steps)/s.options.SyncPeriod > maxSyncs:
 		return fmt.Errorf("the load spans more than %d periods of the HPA; replay a part of it, or use a longer period", maxSyncs)
-	case options.ScoreFrom < 0 || options.ScoreFrom >= steps:
-		return fmt.Errorf("cannot score from step %d of a load with %d steps", options.ScoreFrom, steps)
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func TestTotals(t *testing.T) {
 			Worst: Peak{1, at(510), "jobs", 3}, SizeChanges: 2, Wakes: 1, MostPods: 3,
 		}},
 		{"a schedule sleeps through load", jobs("schedule.night/when=00:00-00:04 UTC", "schedule.night/maxReplicas=0"), minutes("jobs", 10, 10), Totals{
-			Minutes: 10, PodHours: 0.1, MinutesOverTarget: 4.5, MinutesOverloaded: 4.5, MinutesWaiting: 4.5, MinutesAsleepWithLoad: 4, MinutesAsleep: 4,
+			Minutes: 10, PodHours: 0.1, MinutesOverTarget: 4.5, MinutesOverloaded: 4.5, MinutesWaiting: 4.5, MinutesAsleep: 4,
 			Worst: Peak{1, at(270), "jobs", 1}, SizeChanges: 1, Wakes: 1, MostPods: 1,
 		}},
 		{"a request wakes a workload with no bounds to its size", unbounded, minutes("cpu", 0.02, 10, 1, 2), Totals{
@@ -84,9 +84,9 @@ func TestTotals(t *testing.T) {
 	}
 }
 
-func TestTraceAndScoringFromAStep(t *testing.T) {
+func TestTrace(t *testing.T) {
 	s := scenario(t, web(slices.Concat(onJobs, []string{"schedule.late/when=00:03-00:09 UTC", "schedule.late/minReplicas=6"})...), Options{StartUp: 90 * time.Second})
-	got := replayed(t, s, minutes("jobs", 20, 1, 40, 2, gap, 1), RunOptions{Trace: true, ScoreFrom: 2})
+	got := replayed(t, s, minutes("jobs", 20, 1, 40, 2, gap, 1), RunOptions{Trace: true})
 	want := Result{
 		Trace: []Step{
 			{Pods: 2, Ready: 2, Min: 1, Max: 10, Share: 1, Needed: 2},
@@ -95,8 +95,8 @@ func TestTraceAndScoringFromAStep(t *testing.T) {
 			{Pods: 6, Ready: 4, Min: 6, Max: 10, Open: []string{"late"}, Share: gap, Needed: gap},
 		},
 		Totals: Totals{
-			Minutes: 2, PodHours: (4*120 + 2*52.5) / 3600, MinutesOverTarget: 0.625, MinutesOverloaded: 0.625, MinutesUnknown: 1,
-			Worst: Peak{2, at(120), "jobs", 2}, SizeChanges: 1, LeastPods: 4, MostPods: 6,
+			Minutes: 4, PodHours: (2*67.5 + 4*120 + 6*52.5) / 3600, MinutesOverTarget: 1.625, MinutesOverloaded: 1.625, MinutesUnknown: 1,
+			Worst: Peak{2, at(60), "jobs", 2}, SizeChanges: 2, LeastPods: 2, MostPods: 6,
 		},
 	}
 	if diff := cmp.Diff(want, got, nearly); diff != "" {
@@ -186,10 +186,10 @@ func TestLoadsThatAreRefused(t *testing.T) {
 	uneven := minutes("other", 1, 3)
 	uneven.Series = append(uneven.Series, minutes("jobs", 1, 2).Series...)
 	for want, l := range map[string]load.Load{
-		"no values": {}, "no series for metric jobs": minutes("cpu", 1, 5), "has 2 values, but the load has 3": uneven, "cannot score from step 2": minutes("jobs", 1, 2),
+		"no values": {}, "no series for metric jobs": minutes("cpu", 1, 5), "has 2 values, but the load has 3": uneven,
 		"a step of 0s": with(0), "more than 10 years": with(math.MaxInt64), "periods of the HPA": with(24 * time.Hour),
 	} {
-		if _, err := Run(s, l, RunOptions{ScoreFrom: 2}); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := Run(s, l, RunOptions{}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

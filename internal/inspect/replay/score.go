@@ -16,15 +16,13 @@ type scorer struct {
 	yardstick Yardstick
 	values    [][]float64
 	start     time.Time
-	from      int
 
 	// Of the present step:
-	counts   bool
 	demand   demand
 	share    float64
 	overload time.Duration
 
-	scored, overTarget, overloaded, atMaximum, waiting, asleepWithLoad, asleep, unknown time.Duration
+	scored, overTarget, overloaded, atMaximum, waiting, asleep, unknown time.Duration
 	// podSeconds and podNanos are one sum, which a Duration could not hold.
 	podSeconds, podNanos int64
 	totals               Totals
@@ -39,9 +37,9 @@ type demand struct {
 	present, gap bool
 }
 
-func newScorer(yardstick Yardstick, l load.Load, from int) (*scorer, error) {
+func newScorer(yardstick Yardstick, l load.Load) (*scorer, error) {
 	values, err := valuesOf(l, yardstick.Metrics)
-	return &scorer{yardstick: yardstick, values: values, start: l.Start, from: from, totals: Totals{LeastPods: math.MaxInt32}}, err
+	return &scorer{yardstick: yardstick, values: values, start: l.Start, totals: Totals{LeastPods: math.MaxInt32}}, err
 }
 
 // begin turns to a step.
@@ -62,7 +60,7 @@ func (s *scorer) begin(step int) {
 		}
 		d.present = d.present || value > m.Idle
 	}
-	s.counts, s.demand, s.share, s.overload = step >= s.from, d, math.NaN(), 0
+	s.demand, s.share, s.overload = d, math.NaN(), 0
 }
 
 // hold scores a part of the step in which nothing changes.
@@ -80,9 +78,6 @@ func (s *scorer) hold(from, span time.Duration, pods, ready, most int32) {
 	if overloaded {
 		s.overload += span
 	}
-	if !s.counts {
-		return
-	}
 	add := func(sum *time.Duration, applies bool) {
 		if applies {
 			*sum += span
@@ -93,7 +88,6 @@ func (s *scorer) hold(from, span time.Duration, pods, ready, most int32) {
 	add(&s.overloaded, overloaded)
 	add(&s.atMaximum, overloaded && ready > 0 && ready >= most)
 	add(&s.waiting, waits)
-	add(&s.asleepWithLoad, waits && pods == 0)
 	add(&s.asleep, pods == 0)
 	add(&s.unknown, s.demand.gap)
 	nanos := s.podNanos + int64(pods)*int64(span%time.Second)
@@ -106,9 +100,6 @@ func (s *scorer) hold(from, span time.Duration, pods, ready, most int32) {
 
 // resized counts a change of size.
 func (s *scorer) resized(from int32) {
-	if !s.counts {
-		return
-	}
 	if s.totals.SizeChanges++; from == 0 {
 		s.totals.Wakes++
 	}
@@ -118,7 +109,6 @@ func (s *scorer) sum() Totals {
 	t := s.totals
 	t.Minutes, t.PodHours = s.scored.Minutes(), (float64(s.podSeconds)+float64(s.podNanos)/1e9)/3600
 	t.MinutesOverTarget, t.MinutesOverloaded, t.MinutesAtMaximum = s.overTarget.Minutes(), s.overloaded.Minutes(), s.atMaximum.Minutes()
-	t.MinutesWaiting, t.MinutesAsleepWithLoad = s.waiting.Minutes(), s.asleepWithLoad.Minutes()
-	t.MinutesAsleep, t.MinutesUnknown = s.asleep.Minutes(), s.unknown.Minutes()
+	t.MinutesWaiting, t.MinutesAsleep, t.MinutesUnknown = s.waiting.Minutes(), s.asleep.Minutes(), s.unknown.Minutes()
 	return t
 }

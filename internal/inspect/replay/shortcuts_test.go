@@ -58,7 +58,7 @@ func TestShortcutsChangeNothing(t *testing.T) {
 	for seed := range *seeds {
 		r := dice{rand.New(rand.NewPCG(seed, 0))}
 		s := r.scenario()
-		totals := replayBothWays(t, fmt.Sprint("seed ", seed), s, r.load(s), r.IntN(10))
+		totals := replayBothWays(t, fmt.Sprint("seed ", seed), s, r.load(s))
 		all.SizeChanges += totals.SizeChanges
 		all.Wakes += totals.Wakes
 		all.MinutesUnknown += totals.MinutesUnknown
@@ -73,16 +73,16 @@ func TestShortcutsChangeNothingInRareCases(t *testing.T) {
 	mixed := minutes("cpu", 0.1, 10)
 	mixed.Series = append(mixed.Series, minutes("jobs", 10, 1, 30, 1, 60, 8).Series...)
 	warming := scenario(t, web("maxReplicas=10", onCPU, "external.jobs/targetAverageValue=10", "warmUp=5m"), Options{})
-	replayBothWays(t, "another metric rises during a warm-up", warming, mixed, 0)
+	replayBothWays(t, "another metric rises during a warm-up", warming, mixed)
 
 	resting := scenario(t, web("minReplicas=0", "maxReplicas=10", onCPU, "schedule.day/when=08:00-18:00 UTC", "schedule.day/minReplicas=1"), Options{})
-	replayBothWays(t, "a gap restarts the wait for sleep", resting, minutes("cpu", 0.1, 2, gap, 2, 0.1, 10), 0)
+	replayBothWays(t, "a gap restarts the wait for sleep", resting, minutes("cpu", 0.1, 2, gap, 2, 0.1, 10))
 }
 
 // replayBothWays compares a replay with one that calls plan.Next and the HPA controller at every tick.
-func replayBothWays(t *testing.T, name string, s *Scenario, l load.Load, scoreFrom int) Totals {
+func replayBothWays(t *testing.T, name string, s *Scenario, l load.Load) Totals {
 	t.Helper()
-	options := RunOptions{Trace: true, ScoreFrom: scoreFrom}
+	options := RunOptions{Trace: true}
 	thorough, err := newSimulation(s, l, options)
 	if err != nil {
 		t.Fatal(err)

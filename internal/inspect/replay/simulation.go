@@ -29,7 +29,7 @@ type simulation struct {
 }
 
 func newSimulation(s *Scenario, l load.Load, options RunOptions) (*simulation, error) {
-	if err := checkLoad(s, l, options); err != nil {
+	if err := checkLoad(s, l); err != nil {
 		return nil, err
 	}
 	series, err := valuesOf(l, s.metrics)
@@ -39,7 +39,7 @@ func newSimulation(s *Scenario, l load.Load, options RunOptions) (*simulation, e
 	if options.Yardstick == nil {
 		options.Yardstick = new(s.Yardstick())
 	}
-	score, err := newScorer(*options.Yardstick, l, options.ScoreFrom)
+	score, err := newScorer(*options.Yardstick, l)
 	if err != nil {
 		return nil, err
 	}

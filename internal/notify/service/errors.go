@@ -11,13 +11,6 @@ import (
 	"evenkeel.dev/evenkeel/internal/metric/egress"
 )
 
-// UnsupportedError reports a kind of service that Evenkeel does not have.
-type UnsupportedError struct{ Kind string }
-
-func (e *UnsupportedError) Error() string {
-	return fmt.Sprintf("services of type %q are not supported; use one of %s", e.Kind, strings.Join(Kinds(), ", "))
-}
-
 // PermanentError is a failure that trying again cannot help. Services return it as a pointer.
 type PermanentError struct{ Err error }
 

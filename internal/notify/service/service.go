@@ -51,11 +51,11 @@ var kinds = map[string]func(config) (Service, error){
 func Kinds() []string { return slices.Sorted(maps.Keys(kinds)) }
 
 // New makes a service, without any I/O. References to secrets in the options must already be replaced.
-// Every connection that the service makes passes guard. An unknown kind is an *UnsupportedError.
+// Every connection that the service makes passes guard.
 func New(kind, name string, optionsJSON []byte, guard egress.Guard) (Service, error) {
 	build, ok := kinds[kind]
 	if !ok {
-		return nil, &UnsupportedError{Kind: kind}
+		return nil, fmt.Errorf("services of type %q are not supported; use one of %s", kind, strings.Join(Kinds(), ", "))
 	}
 	return build(config{name: name, options: optionsJSON, guard: guard})
 }

@@ -270,15 +270,12 @@ func TestBadOptions(t *testing.T) {
 		{"alertmanager", `{"targets":["http://localhost"]}`, "like alertmanager:9093"},
 		{"github", `{"appID":"s3cr3t-value","installationID":1}`, "must be numbers"},
 		{"github", `{"appID":1,"installationID":1,"privateKey":"s3cr3t-value"}`, "option privateKey"},
+		{"nats", `{}`, `services of type "nats" are not supported`},
 	} {
 		_, err := service.New(c[0], "name", []byte(c[1]), egress.Guard{})
 		if err == nil || !strings.Contains(err.Error(), c[2]) || strings.Contains(err.Error(), secret) {
 			t.Errorf("%s %s: got %v, want %s", c[0], c[1], err, c[2])
 		}
-	}
-	_, err := service.New("nats", "nats", nil, egress.Guard{})
-	if unsupported, ok := errors.AsType[*service.UnsupportedError](err); !ok || unsupported.Kind != "nats" {
-		t.Errorf("got %v", err)
 	}
 }
 

@@ -99,7 +99,10 @@ func (r *Report) Recommend(found *recommend.Recommendation, search Search) error
 		return nil
 	}
 	if len(best.Changes) > 0 {
-		rec.Variant = map[bool]string{true: "Recommended", false: "Closest"}[rec.Found]
+		rec.Variant = "Closest"
+		if rec.Found {
+			rec.Variant = "Recommended"
+		}
 	}
 	if len(best.Changes)+len(earlier) > 0 {
 		if err := propose(rec.Variant, best); err != nil {
