@@ -25,6 +25,7 @@ func (a *attempt) cloudWatch(ctx context.Context) (sample, error) {
 	// A metric names no region, role or address, so these credentials go only where the controller's own settings say.
 	session, key, err := a.auth.OwnAWS(ctx)
 	if err != nil {
+		a.auth.ForgetOwnAWS()
 		return sample{}, err
 	}
 	session.Credentials = credentials.StaticCredentialsProvider{Value: key} // So that those in use are those that are hidden.
@@ -32,6 +33,9 @@ func (a *attempt) cloudWatch(ctx context.Context) (sample, error) {
 	now, shownQueries := time.Now(), formatJSON(a.Shown.Provider.CloudWatch.MetricDataQueries)
 	result, err := cloudwatch.Client{HTTP: a.verifying, Session: session}.Query(ctx, spec.MetricDataQueries, now.Add(-span), now)
 	if err != nil {
+		if mayBeRefused(err) {
+			a.auth.ForgetOwnAWS()
+		}
 		return sample{}, withhold(err, shownQueries)
 	}
 	list, numbers := make([]any, len(result.Series)), make([][]float64, len(result.Series))

@@ -60,13 +60,11 @@ func (a *attempt) preparer(
 	}
 }
 
-// forgetToken drops the token of a request that failed, unless the server's answer shows that it was accepted.
-func (a *attempt) forgetToken(auth v1alpha1.Authentication, err error) {
+// mayBeRefused is false if the server's answer to a request that failed shows that its credentials were accepted.
+func mayBeRefused(err error) bool {
 	_, limited := errors.AsType[*egress.RateLimitError](err)
 	_, partial := errors.AsType[*prometheus.PartialError](err)
-	if !limited && !partial {
-		a.auth.Forget(auth)
-	}
+	return !limited && !partial
 }
 
 func (a *attempt) web(ctx context.Context) (sample, error) {
@@ -82,7 +80,9 @@ func (a *attempt) web(ctx context.Context) (sample, error) {
 	a.hideURL(spec.Authentication.OAuth2.TokenURL, shown.Authentication.OAuth2.TokenURL)
 	reading, err := web.Read(ctx, client, spec, a.preparer(spec.Headers, spec.Authentication, client, a.auth.Bearer))
 	if err != nil {
-		a.forgetToken(spec.Authentication, err)
+		if mayBeRefused(err) {
+			a.auth.Forget(spec.Authentication)
+		}
 		return sample{}, err
 	}
 	s := sample{result: reading.Value, text: reading.Text, source: "the request", statusSuffices: true}
@@ -103,7 +103,10 @@ func (a *attempt) prometheus(ctx context.Context) (sample, error) {
 		err = fmt.Errorf("%w: %s", err, strings.Join(partial.Warnings, "; "))
 	}
 	if err != nil {
-		a.forgetToken(spec.Authentication, err)
+		if mayBeRefused(err) {
+			a.auth.Forget(spec.Authentication)
+			a.auth.ForgetWorkspace(cmp.Or(spec.Address, a.options.PrometheusAddress), spec.Authentication.Sigv4)
+		}
 		return sample{}, withhold(err, shown.Query)
 	}
 	values := result.Values()

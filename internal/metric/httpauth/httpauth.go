@@ -36,10 +36,10 @@ func (a *Authorizer) Authorize(req *http.Request, auth v1alpha1.Authentication, 
 		req.SetBasicAuth(oneLine(auth.BasicAuth.Username), oneLine(auth.BasicAuth.Password))
 	case oauth2:
 		return inField("oauth2", a.AddToken(req, auth.OAuth2, client))
-	case sigv4 && workspaceRegion(req) == "":
+	case sigv4 && workspaceRegion(req.URL) == "":
 		return errors.New("authentication.sigv4: works only for Amazon's own addresses, " +
 			"such as https://aps-workspaces.REGION.amazonaws.com/workspaces/ID")
-	case sigv4, workspaceRegion(req) != "" && req.Header.Get("Authorization") == "":
+	case sigv4, workspaceRegion(req.URL) != "" && req.Header.Get("Authorization") == "":
 		return inField("sigv4", a.sign(req, auth.Sigv4))
 	}
 	return nil

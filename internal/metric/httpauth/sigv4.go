@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 	"time"
@@ -21,6 +22,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/metric/egress"
 )
 
 const signingName = "aps"
@@ -33,18 +35,18 @@ var (
 		`(?:(?:vpce\.)?amazonaws\.(?:com|com\.cn|eu)|api\.aws)\.?$`)
 )
 
-// workspaceRegion returns the region of the workspace that req is for, or nothing if it is for another server.
+// workspaceRegion returns the region of the workspace at an address, or nothing if it is for another server.
 // A signed request shows its server the controller's key id and session token.
-func workspaceRegion(req *http.Request) string {
-	match := workspaceHost.FindStringSubmatch(strings.ToLower(req.URL.Hostname()))
-	if match == nil || req.URL.Scheme != "https" {
+func workspaceRegion(address *url.URL) string {
+	match := workspaceHost.FindStringSubmatch(strings.ToLower(address.Hostname()))
+	if match == nil || address.Scheme != "https" {
 		return ""
 	}
 	return match[1]
 }
 
 func (a *Authorizer) sign(req *http.Request, config v1alpha1.Sigv4) error {
-	config.Region = cmp.Or(config.Region, workspaceRegion(req))
+	config.Region = cmp.Or(config.Region, workspaceRegion(req.URL))
 	session, err := a.session(req.Context(), config)
 	if err != nil {
 		return err
@@ -90,6 +92,18 @@ func (a *Authorizer) OwnAWS(ctx context.Context) (aws.Config, aws.Credentials, e
 	credentials, err := retrieve(ctx, session)
 	return session.Copy(), credentials, err
 }
+
+// ForgetWorkspace drops the session that signed a request to address, after that has failed. A session reads the
+// controller's files once, and a client of STS keeps what it derived from a secret, so neither would follow new keys.
+func (a *Authorizer) ForgetWorkspace(address string, config v1alpha1.Sigv4) {
+	if parsed, err := egress.ParseURL(address); err == nil && workspaceRegion(parsed) != "" {
+		config.Region = cmp.Or(config.Region, workspaceRegion(parsed))
+		a.credentials.Remove(config)
+	}
+}
+
+// ForgetOwnAWS is ForgetWorkspace for the session of OwnAWS.
+func (a *Authorizer) ForgetOwnAWS() { a.credentials.Remove(v1alpha1.Sigv4{}) }
 
 func retrieve(ctx context.Context, session *aws.Config) (aws.Credentials, error) {
 	credentials, err := session.Credentials.Retrieve(ctx)

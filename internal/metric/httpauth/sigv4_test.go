@@ -1,7 +1,6 @@
 package httpauth
 
 import (
-	"net/http"
 	"net/url"
 	"testing"
 )
@@ -25,7 +24,7 @@ func TestOnlyAmazonsHostsAreWorkspaces(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := workspaceRegion(&http.Request{URL: parsed}); got != want {
+		if got := workspaceRegion(parsed); got != want {
 			t.Errorf("%s: got region %q, want %q", address, got, want)
 		}
 	}
