@@ -16,7 +16,7 @@ import (
 type detour struct{ *discoveryv1.EndpointSlice }
 
 func findDetours(ctx context.Context, cluster *kube.Cluster, install *Install) (detours []detour, _ error) {
-	if !install.Autoscaling.Enabled { // Any that exist are another install's.
+	if !install.Autoscaling.Enabled { // The controller has deleted its own, so any that exist are another install's.
 		return nil, nil
 	}
 	var list discoveryv1.EndpointSliceList

@@ -15,6 +15,7 @@ import (
 func (o *operator) setUpAutoscaling() error {
 	if !o.Autoscaling.Enabled {
 		o.leading("withdraw", o.withdraw)
+		o.leading("withdraw-detours", o.withdrawDetours)
 		return nil
 	}
 	servers, err := o.Autoscaling.Load()

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -40,7 +41,17 @@ func (o *WakerOptions) validate() error {
 
 // setUpDetours adds the keeper of the ways from sleeping workloads' Services to the wakers.
 func (o *operator) setUpDetours() *detour.Keeper {
-	keeper := detour.New(detour.Config{Cluster: o.cluster, Wakers: kube.Key{Namespace: o.Namespace, Name: o.Waker.Service}, Address: o.Waker.Address})
+	keeper := detour.New(detour.Config{
+		Cluster: o.cluster, Install: kube.Key{Namespace: o.Namespace, Name: o.Name},
+		Wakers: kube.Key{Namespace: o.Namespace, Name: o.Waker.Service}, Address: o.Waker.Address,
+	})
 	o.leading("detour", keeper.Run)
 	return keeper
+}
+
+// withdrawDetours deletes those that this install made while it ran autoscaling.
+func (o *operator) withdrawDetours(ctx context.Context) error {
+	return withdrawAll(ctx, func(ctx context.Context) error {
+		return detour.Withdraw(ctx, o.cluster, kube.Key{Namespace: o.Namespace, Name: o.Name})
+	})
 }

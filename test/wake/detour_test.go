@@ -1,6 +1,7 @@
 package wake_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -12,10 +13,12 @@ import (
 	"time"
 
 	discoveryv1 "k8s.io/api/discovery/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"evenkeel.dev/evenkeel/internal/waker/wire"
 	"evenkeel.dev/evenkeel/test/harness"
 )
 
@@ -258,4 +261,34 @@ func TestTwoSleepersShareAService(t *testing.T) {
 
 	twin.Delete()
 	harness.Eventually(t, a.leadsTo(wakers[:]...))
+}
+
+func TestAnInstallDeletesItsOwnDetoursOnceAutoscalingIsOff(t *testing.T) {
+	a := sleeper(t)
+	off := harness.Install{Name: "evenkeel-off", Namespace: "evenkeel-off", Values: "{autoscaling: {enabled: false}, rollouts: {instanceID: another}}"}
+	other, err := cluster.Install(t.Context(), off)
+	must(t, err)
+	kept := a.detours()[0]
+	if got, want := kept.Annotations[wire.AnnotationInstall], install.Namespace+"/"+install.Name; got != want {
+		t.Fatalf("the detour names the install %q, want %q", got, want)
+	}
+	left := &discoveryv1.EndpointSlice{AddressType: kept.AddressType, ObjectMeta: metav1.ObjectMeta{
+		Namespace: kept.Namespace, Name: "left-behind", Labels: map[string]string{discoveryv1.LabelManagedBy: wire.Manager},
+		Annotations: map[string]string{wire.AnnotationInstall: other.Namespace + "/" + other.Name},
+	}}
+	must(t, cluster.Client.Create(t.Context(), left))
+
+	replica, err := other.Start(t.Context(), "--enable-leader-election=false")
+	must(t, err)
+	defer replica.Kill()
+	harness.Eventually(t, func() error {
+		if err := cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(left), left); !apierrors.IsNotFound(err) {
+			return errors.Join(errors.New("its own detour is still there"), err)
+		}
+		return nil
+	})
+	if slices.ContainsFunc(a.detours(), func(now discoveryv1.EndpointSlice) bool { return now.UID != kept.UID }) || len(a.detours()) != 1 {
+		t.Errorf("the other install's detour was replaced")
+	}
+	a.wakesByARequest()
 }

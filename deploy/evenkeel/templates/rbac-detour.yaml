@@ -1,8 +1,8 @@
-{{- if and .Values.rbac.enabled .Values.autoscaling.enabled }}
+{{- if .Values.rbac.enabled }}
 {{- $wakers := include "evenkeel.wakerEnabled" . }}
 {{ include "evenkeel.role" (list . "-detours" .Values.watchNamespace) }}
 rules:
-  # Kept without a waker too, to remove the EndpointSlices that led to one.
+  # Kept without a waker or autoscaling too, to remove the EndpointSlices that led to one.
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch, delete]}
   {{- if $wakers }}
   # A sleeping workload's Service leads to the wakers by an EndpointSlice of Evenkeel's own.

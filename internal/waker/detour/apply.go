@@ -16,6 +16,7 @@ import (
 
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/waker/detour/plan"
+	"evenkeel.dev/evenkeel/internal/waker/wire"
 )
 
 // refusedDeleteRetry is long, since a policy seldom changes.
@@ -31,6 +32,7 @@ func (p *pass) apply(ctx context.Context, write plan.Write) error {
 		api = client.NewDryRunClient(api)
 	}
 	object := sliceObject(p.ref.Namespace, write.Slice, p.want.Owner)
+	object.Annotations[wire.AnnotationInstall] = p.Install.String()
 	err := p.store(ctx, api, object)
 
 	var outcome plan.Outcome

@@ -25,6 +25,8 @@ const workers = 8
 // Config is what a Keeper needs.
 type Config struct {
 	Cluster *kube.Cluster
+	// Install is written on each detour, for Withdraw.
+	Install kube.Key
 	// Wakers is the wakers' Service. Its name is empty if none is installed.
 	Wakers kube.Key
 	// Address, if set, is called in place of each waker's own host and port.

@@ -21,6 +21,8 @@ const (
 	KubernetesManager = "endpointslice-controller.k8s.io"
 	// AnnotationWorkload holds Detour.Workload.
 	AnnotationWorkload = "status.evenkeel.dev/wakes"
+	// AnnotationInstall names the install that last wrote the detour, as namespace/name.
+	AnnotationInstall = "status.evenkeel.dev/install"
 )
 
 // The ports that a waker listens on for detours. They lie below those that Linux gives to outgoing connections.
