@@ -18,7 +18,7 @@ import (
 
 const gatewayV1 = "gateway.networking.k8s.io/v1"
 
-// It is not parallel, because it takes a CRD away, and because other tests' undo records would start watches.
+// It is not parallel, because it takes a CRD away.
 func TestAKindIsWatchedOnceItIsUsedAndServed(t *testing.T) {
 	folder, err := schemas.Gateway()
 	if err != nil {
@@ -30,6 +30,9 @@ func TestAKindIsWatchedOnceItIsUsedAndServed(t *testing.T) {
 	}
 	c := traffictest.Named(t, "gateway-stable-only").With(t, "httpRoute", "grpcRoute", "HTTPRoute", "GRPCRoute")
 	f := setUp(t, c, routers.Options{})
+	// Undo records that earlier tests left in other namespaces would start watches.
+	f.stop()
+	f.engine = startEngineIn(t, f.namespace, install, f.target.Key(), routers.Options{})
 	harness.Consistently(t, time.Second, func() error {
 		if f.watches("grpcroutes") {
 			return errors.New("GRPCRoutes are watched before any Rollout uses them")

@@ -30,6 +30,12 @@ type engine struct {
 
 func startEngine(t *testing.T, as *harness.Operator, rollout kube.Key, options routers.Options) *engine {
 	t.Helper()
+	return startEngineIn(t, metav1.NamespaceAll, as, rollout, options)
+}
+
+// startEngineIn starts an engine that watches one namespace.
+func startEngineIn(t *testing.T, namespace string, as *harness.Operator, rollout kube.Key, options routers.Options) *engine {
+	t.Helper()
 	e := &engine{woken: make(chan struct{}, 1)}
 	config, err := clientcmd.BuildConfigFromFlags("", as.Kubeconfig)
 	if err != nil {
@@ -40,7 +46,7 @@ func startEngine(t *testing.T, as *harness.Operator, rollout kube.Key, options r
 		e.transport = transport
 		return e
 	})
-	connection, err := kube.Connect(config, harness.Scheme, metav1.NamespaceAll)
+	connection, err := kube.Connect(config, harness.Scheme, namespace)
 	if err != nil {
 		t.Fatal(err)
 	}
