@@ -56,7 +56,7 @@ func TestExplanations(t *testing.T) {
 	}
 }
 
-func decode[T any](t *testing.T, data []byte) *T {
+func decode[T any](t testing.TB, data []byte) *T {
 	t.Helper()
 	var value T
 	if err := yaml.UnmarshalStrict(data, &value); err != nil {
@@ -65,7 +65,7 @@ func decode[T any](t *testing.T, data []byte) *T {
 	return &value
 }
 
-func factsIn(t *testing.T, files []txtar.File) *facts {
+func factsIn(t testing.TB, files []txtar.File) *facts {
 	t.Helper()
 	f, detoured := &facts{now: monday}, false
 	for _, file := range files {

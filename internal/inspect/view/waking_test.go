@@ -32,7 +32,7 @@ var keysOf = map[string]string{
 }
 
 // sleeperWith returns the facts of a Deployment with some of those keys. It is asleep, at zero by hand, or awake with 1 pod.
-func sleeperWith(t *testing.T, state string, names []string) *facts {
+func sleeperWith(t testing.TB, state string, names []string) *facts {
 	t.Helper()
 	var keys []string
 	for _, name := range names {
@@ -83,5 +83,13 @@ func TestSleepers(t *testing.T) {
 		if err := os.WriteFile(path, txtar.Format(archive), 0o600); err != nil {
 			t.Fatal(err)
 		}
+	}
+}
+
+// BenchmarkSleeperWithNoFloor explains a sleeper that has a window each day, and no minimum in any. It shows what hasFloor saves.
+func BenchmarkSleeperWithNoFloor(b *testing.B) {
+	f := sleeperWith(b, "asleep", []string{"bounds", "query", "night"})
+	for b.Loop() {
+		build(f)
 	}
 }
