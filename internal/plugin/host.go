@@ -81,12 +81,7 @@ func (h *Host) Run(ctx context.Context) {
 	sweep(h.options.Dir)
 	defer h.running.Wait()
 	edited := make(chan struct{}, 1)
-	h.config.OnChange(func(kube.Change[corev1.ConfigMap]) {
-		select {
-		case edited <- struct{}{}:
-		default:
-		}
-	})
+	h.config.OnChange(func(kube.Change[corev1.ConfigMap]) { kube.Signal(edited) })
 	h.running.Go(func() { h.config.Run(ctx) })
 	if kube.Await(ctx, h.config.Synced()) != nil {
 		return

@@ -94,11 +94,10 @@ func TestRouterCalls(t *testing.T) {
 		if call.DesiredWeight == 99 {
 			return wire.Reply{Verified: 1, Error: "no such route"}
 		}
-		return wire.Reply{Type: "Mesh", Verified: call.DesiredWeight}
+		return wire.Reply{Verified: call.DesiredWeight}
 	})
 	router, extra := h.Router(p.Name), []v1alpha1.WeightDestination{{Weight: 5, ServiceName: "trial", PodTemplateHash: "c"}}
-	name, err := router.Type(ctx)
-	err = errors.Join(err,
+	err := errors.Join(
 		router.UpdateHash(ctx, ro, "new", "old", extra),
 		router.SetWeight(ctx, ro, 20, extra),
 		router.SetHeaderRoute(ctx, ro, v1alpha1.SetHeaderRoute{Name: "h", Match: []v1alpha1.HeaderMatch{{HeaderName: "x", HeaderValue: &v1alpha1.StringMatch{Exact: "y"}}}}),
@@ -107,12 +106,12 @@ func TestRouterCalls(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	calls := p.Calls()[2:]
+	calls := p.Calls()[1:]
 	got := []any{
-		name, calls[0].CanaryHash, calls[0].StableHash, calls[1].DesiredWeight, calls[1].AdditionalDestinations,
+		calls[0].CanaryHash, calls[0].StableHash, calls[1].DesiredWeight, calls[1].AdditionalDestinations,
 		calls[2].SetHeaderRoute.Match[0].HeaderValue.Exact, *calls[3].SetMirrorRoute.Percentage,
 	}
-	want := []any{"Mesh", "new", "old", int32(20), []wire.Destination{{Weight: 5, ServiceName: "trial", PodTemplateHash: "c"}}, "y", int32(30)}
+	want := []any{"new", "old", int32(20), []wire.Destination{{Weight: 5, ServiceName: "trial", PodTemplateHash: "c"}}, "y", int32(30)}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -227,7 +226,7 @@ func TestEditsApplyWithoutDisturbingOthers(t *testing.T) {
 
 	h.list(KindRouter, kept.Entry, second.Entry)
 	h.await(KindRouter, second.Name, "")
-	if _, err := h.Router(second.Name).Type(t.Context()); err != nil || len(second.Calls("Type")) != 1 {
+	if err := h.Router(second.Name).RemoveManagedRoutes(t.Context(), sampleRollout()); err != nil || len(second.Calls("RemoveManagedRoutes")) != 1 {
 		t.Errorf("the edited entry is not in force: %v", err)
 	}
 

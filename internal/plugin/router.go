@@ -54,11 +54,6 @@ func init() {
 	gob.RegisterName("RemoveManagedRoutesArgs", removeRoutesArgs{})
 }
 
-// Type returns the plugin's own name for its router.
-func (r Router) Type(ctx context.Context) (string, error) {
-	return call[string](ctx, r.client, "Type", nil)
-}
-
 // UpdateHash says which revisions are the canary and the stable one.
 func (r Router) UpdateHash(ctx context.Context, ro *v1alpha1.Rollout, canaryHash, stableHash string, additional []v1alpha1.WeightDestination) error {
 	return r.client.do(ctx, "UpdateHash", updateHashArgs{ro, canaryHash, stableHash, additional})

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"evenkeel.dev/evenkeel/internal/analysis/template"
-	"evenkeel.dev/evenkeel/internal/metric/datadog"
 	"evenkeel.dev/evenkeel/internal/metric/egress"
 	"evenkeel.dev/evenkeel/internal/metric/prometheus"
 	"evenkeel.dev/evenkeel/internal/metric/queryapi"
@@ -63,9 +62,8 @@ func (a *attempt) hideCredentials(req *http.Request) {
 // withhold drops what a server said about a query that holds a Secret.
 func withhold(err error, shownQuery string) error {
 	_, fromPrometheus := errors.AsType[*prometheus.QueryError](err)
-	_, fromDatadog := errors.AsType[*datadog.QueryError](err)
 	_, fromOthers := errors.AsType[*queryapi.QueryError](err)
-	if (fromPrometheus || fromDatadog || fromOthers) && holdsSecret(shownQuery) {
+	if (fromPrometheus || fromOthers) && holdsSecret(shownQuery) {
 		return errors.New("query failed: " + withheld)
 	}
 	return err

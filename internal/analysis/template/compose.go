@@ -3,6 +3,7 @@
 package template
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,6 +38,18 @@ func Refs(refs []v1alpha1.TemplateRef) []Ref {
 type Template struct {
 	Spec v1alpha1.AnalysisTemplateSpec
 	Err  error
+}
+
+// Decode reads an AnalysisTemplate or a ClusterAnalysisTemplate.
+func Decode(data []byte) Template {
+	var object struct {
+		Spec v1alpha1.AnalysisTemplateSpec `json:"spec"`
+	}
+	err := v1alpha1.CheckAmounts(data)
+	if err == nil {
+		err = json.Unmarshal(data, &object)
+	}
+	return Template{Spec: object.Spec, Err: err}
 }
 
 // Set holds the templates that exist, for one namespace. Nothing here changes them.

@@ -45,7 +45,8 @@ func Substitute(metric v1alpha1.Metric, args []v1alpha1.Arg, secret func(v1alpha
 		return metric, err
 	}
 	var filled v1alpha1.Metric
-	return filled, json.Unmarshal([]byte(text), &filled)
+	err = json.Unmarshal([]byte(text), &filled)
+	return filled, err
 }
 
 func argValue(name string, args []v1alpha1.Arg, secret func(v1alpha1.SecretKeyRef) (string, error)) (string, error) {

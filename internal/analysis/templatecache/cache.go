@@ -3,7 +3,6 @@ package templatecache
 
 import (
 	"context"
-	"encoding/json"
 	"reflect"
 	"sync"
 
@@ -34,18 +33,7 @@ func New(cluster *kube.Cluster, instanceID string) *Cache {
 	return c
 }
 
-func decode(data []byte) *template.Template {
-	var object struct {
-		Spec v1alpha1.AnalysisTemplateSpec `json:"spec"`
-	}
-	if err := v1alpha1.CheckAmounts(data); err != nil {
-		return &template.Template{Err: err}
-	}
-	if err := json.Unmarshal(data, &object); err != nil {
-		return &template.Template{Err: err}
-	}
-	return &template.Template{Spec: object.Spec}
-}
+func decode(data []byte) *template.Template { return new(template.Decode(data)) }
 
 func includes(t *template.Template) (keys []kube.Key) {
 	for _, ref := range template.Refs(t.Spec.Templates) {

@@ -150,7 +150,7 @@ func load(t *testing.T, values string) annotation.Sources {
 		return known
 	}
 	file, _ := yaml.Marshal(parsed.Sources)
-	sources, err := catalog.Parse(file)
+	sources, err := catalog.OfValues("", nil, file)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, values)
 	}

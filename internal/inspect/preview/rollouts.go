@@ -38,13 +38,13 @@ func (p *previewer) verify(source *manifest.Object) {
 		}
 	case "AnalysisTemplate":
 		if decodes[v1alpha1.AnalysisTemplate](p, source) {
-			findings = p.known(in).Template(template.Ref{Name: source.GetName()}, verify.DecodeTemplate(jsonOf(source)))
+			findings = p.known(in).Template(template.Ref{Name: source.GetName()}, template.Decode(jsonOf(source)))
 		}
 	case "ClusterAnalysisTemplate":
 		if decodes[v1alpha1.ClusterAnalysisTemplate](p, source) {
 			// The AnalysisTemplates that it includes depend on where it is used.
 			known := verify.Known{ClusterTemplates: p.clusterTemplates}
-			findings = known.Template(template.Ref{Name: source.GetName(), Cluster: true}, verify.DecodeTemplate(jsonOf(source)))
+			findings = known.Template(template.Ref{Name: source.GetName(), Cluster: true}, template.Decode(jsonOf(source)))
 		}
 	default:
 		return

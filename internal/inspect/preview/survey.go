@@ -10,10 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"evenkeel.dev/evenkeel/internal/analysis/template"
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
 	"evenkeel.dev/evenkeel/internal/inspect/manifest"
-	"evenkeel.dev/evenkeel/internal/inspect/verify"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
@@ -40,9 +40,9 @@ func (p *previewer) survey(objects []*manifest.Object) {
 		case "Deployment.apps":
 			in.deployments[o.GetName()] = o
 		case "AnalysisTemplate.argoproj.io":
-			in.templates[o.GetName()] = verify.DecodeTemplate(jsonOf(o))
+			in.templates[o.GetName()] = template.Decode(jsonOf(o))
 		case "ClusterAnalysisTemplate.argoproj.io":
-			p.clusterTemplates[o.GetName()] = verify.DecodeTemplate(jsonOf(o))
+			p.clusterTemplates[o.GetName()] = template.Decode(jsonOf(o))
 		case "HTTPRoute.gateway.networking.k8s.io", "Ingress.networking.k8s.io":
 			in.routes[annotation.Route{Kind: annotation.RouteKind(o.GetKind()), Name: o.GetName()}] = &route{source: o}
 		}

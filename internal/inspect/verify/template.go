@@ -1,10 +1,8 @@
 package verify
 
 import (
-	"encoding/json"
 	"fmt"
 
-	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/analysis/template"
 )
 
@@ -14,18 +12,6 @@ const maxEntries = 1000
 func tooLarge(path string) Finding {
 	return Finding{Warning: true,
 		Message: fmt.Sprintf("%s is not checked, as it comes to more than %d templates, arguments and rules", path, maxEntries)}
-}
-
-// DecodeTemplate reads an AnalysisTemplate or a ClusterAnalysisTemplate.
-func DecodeTemplate(data []byte) template.Template {
-	var object struct {
-		Spec v1alpha1.AnalysisTemplateSpec `json:"spec"`
-	}
-	err := v1alpha1.CheckAmounts(data)
-	if err == nil {
-		err = json.Unmarshal(data, &object)
-	}
-	return template.Template{Spec: object.Spec, Err: err}
 }
 
 // Template returns what would keep runs from being made of a template. A fault

@@ -15,6 +15,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/metric/egress"
+	"evenkeel.dev/evenkeel/internal/metric/queryapi"
 )
 
 // DefaultAddress is the API of Datadog's first site.
@@ -37,13 +38,6 @@ type Result struct {
 	Values []float64
 	// Groups holds the tags of each value, and is nil unless the query groups.
 	Groups []string
-}
-
-// QueryError is Datadog's own account of why it did not answer. It may repeat the query or a key.
-type QueryError struct{ Status, Message string }
-
-func (e *QueryError) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("query failed (%s): %s", e.Status, e.Message), ": ")
 }
 
 var errNotDatadog = errors.New("the answer is not from Datadog's metrics API; check the address")
@@ -105,7 +99,7 @@ func (c Client) call(ctx context.Context, path string, query url.Values, body []
 		return err
 	}
 	if message := complaint(resp.Body); message != "" || !resp.OK() {
-		return &QueryError{Status: resp.StatusText(), Message: message}
+		return &queryapi.QueryError{Status: resp.StatusText(), Message: message}
 	}
 	if json.Unmarshal(resp.Body, answer) != nil {
 		return errNotDatadog

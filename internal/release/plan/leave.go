@@ -86,13 +86,16 @@ func (p *pass) leave() {
 	p.do(Write{Verb: Update, From: p.Deployment, To: Plain(p.Deployment), Event: told})
 }
 
+// marks are the annotations that Evenkeel puts on a Deployment and its ReplicaSets.
+var marks = append([]string{inplace.KeyState, inplace.KeyOnCopies, workload.KeyMove}, inplace.Records...)
+
 // Unmarked returns a ReplicaSet without Evenkeel's marks.
 func Unmarked(from *appsv1.ReplicaSet) *appsv1.ReplicaSet {
 	rs := from.DeepCopy()
 	if delete(rs.Labels, inplace.LabelScaledBy); inplace.Own(rs) {
 		delete(rs.Labels, v1alpha1.LabelPodTemplateHash)
 	}
-	for _, key := range append([]string{inplace.KeyState, inplace.KeyOnCopies, workload.KeyMove}, inplace.Records...) {
+	for _, key := range marks {
 		delete(rs.Annotations, key)
 	}
 	if rs.Annotations[inplace.KeyDesiredReplicas] == inplace.LockedReplicas {
@@ -105,7 +108,7 @@ func Unmarked(from *appsv1.ReplicaSet) *appsv1.ReplicaSet {
 func Plain(from *appsv1.Deployment) *appsv1.Deployment {
 	d := from.DeepCopy()
 	d.Spec.Paused = d.Spec.Paused && workload.MoveOf(d.Annotations) == nil
-	for _, key := range append([]string{inplace.KeyState, inplace.KeyOnCopies, workload.KeyMove}, inplace.Records...) {
+	for _, key := range marks {
 		delete(d.Annotations, key)
 	}
 	return d

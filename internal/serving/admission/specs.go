@@ -26,7 +26,7 @@ func reportSpec(_ context.Context, request admission.Request) admission.Response
 		}
 	} else {
 		ref := template.Ref{Name: request.Name, Cluster: request.Namespace == ""}
-		findings = verify.Known{}.Template(ref, verify.DecodeTemplate(request.Object.Raw))
+		findings = verify.Known{}.Template(ref, template.Decode(request.Object.Raw))
 	}
 	var warnings []string
 	for _, finding := range findings[:min(len(findings), maxWarnings)] {

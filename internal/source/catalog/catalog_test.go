@@ -34,7 +34,7 @@ func TestParse(t *testing.T) {
 		block, "\ufeff" + strings.ReplaceAll(block, "\n", "\r\n"), "---\n# Ours.\n" + block + "---\n",
 		`{"cache": {"redis": {"address": "redis.test:6379"}, "namespaces": ["shop", "2048"]}}`,
 	} {
-		got, err := catalog.Parse([]byte(text))
+		got, err := catalog.OfValues("", nil, []byte(text))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%q: %v (-want +got):\n%s", text, err, diff)
 		}
@@ -47,7 +47,7 @@ func TestEachMistakeIsNamed(t *testing.T) {
 		fmt.Fprintf(&many, "s%d: {%s}\n", i, settings)
 	}
 	for text, want := range map[string]string{
-		"":                                                "there is no source in it",
+		"# None.":                                         "there is no source in it",
 		"- cache":                                         "not a map from names to sources",
 		"sources: {" + cache + "}":                        "sources: leave out this line",
 		cache + cache:                                     `"cache" already set`,
@@ -76,7 +76,7 @@ func TestEachMistakeIsNamed(t *testing.T) {
 		"cache: {" + settings + ", namespaces: ['sho*']}": `"sho*" is not the name of a namespace`,
 		"cache: {" + settings + ", namespaces: ['a, b']}": `"a, b" is not the name of a namespace`,
 	} {
-		if _, err := catalog.Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := catalog.OfValues("", nil, []byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.80q: got %v, want %q", text, err, want)
 		}
 	}

@@ -23,7 +23,7 @@ func TestTheManualsExamplesAreAccepted(t *testing.T) {
 	for _, example := range examples {
 		var values struct{ Sources json.RawMessage }
 		sourcetest.Must(t, yaml.Unmarshal(example[1], &values))
-		if sources, err := catalog.Parse(values.Sources); err != nil || len(sources) == 0 {
+		if sources, err := catalog.OfValues("", nil, values.Sources); err != nil || len(sources) == 0 {
 			t.Errorf("got %d sources and the error %v from\n%s", len(sources), err, example[1])
 		}
 	}

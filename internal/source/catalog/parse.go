@@ -37,17 +37,8 @@ var errTooMany = fmt.Errorf("there are more than %d sources; remove some", maxSo
 // Catalog is the sources, by their names in lower case.
 type Catalog map[string]source.Entry
 
-// Parse reads the chart's value "sources", which is also the file of --sources. It refuses any fault, and reads no other file.
-func Parse(text []byte) (Catalog, error) {
-	c := Catalog{}
-	faults, err := c.addEach(text)
-	if err := errors.Join(err, faults.join()); err != nil {
-		return nil, err
-	}
-	return c, nil
-}
-
-// addEach adds the entries of --sources, and returns the faults of single ones. An error is about the text as a whole.
+// addEach adds the entries of --sources, which is the chart's value "sources", and returns the faults of single ones.
+// An error is about the text as a whole.
 func (c Catalog) addEach(text []byte) (faults, error) {
 	written, err := readMap(text)
 	switch {

@@ -100,8 +100,6 @@ func (common) InitPlugin(args any, reply *failure) error {
 	return answer(reply, failure{ask[any]("InitPlugin", args).Error})
 }
 
-func (common) Type(args any, reply *string) error { return answer(reply, ask[any]("Type", args).Type) }
-
 type router struct{ common }
 
 func (router) UpdateHash(args any, reply *failure) error {

@@ -33,7 +33,6 @@ type Reply struct {
 	// Crash ends the plugin's process instead.
 	Crash bool
 	Error string
-	Type  string
 	// Verified is 0 for no, 1 for yes and 2 for "not implemented".
 	Verified    int32
 	Measurement Measurement
