@@ -18,7 +18,7 @@ TOOL  = $(if $(shell command -v go),,$(error Go is not on PATH: install Go 1.26 
 CLONE = -root '$(CURDIR)' -version '$(VERSION)' -ldflags '$(LINK)'
 PUSH  = -registry '$(or $(REGISTRY),$(error say where to push: make $@ REGISTRY=registry.example/team))' -plain-http=$(PLAIN_HTTP)
 
-.PHONY: build demo sandbox test test-race test-upgrades test-replay test-gitops test-node guest lint lint-page lint-scripts vulncheck ci generate chaos bench
+.PHONY: build demo sandbox test test-race test-upgrades test-replay test-gitops test-node guest lint lint-page lint-scripts vulncheck ci generate chaos simulation bench
 .PHONY: image example-image install push example dist publish release clean
 
 build:
@@ -92,7 +92,15 @@ generate:
 # Every fault in full, and the soak beside them.
 chaos:
 	go run ./demo/sandbox build
-	go test -count 1 -timeout 2h -v ./test/chaos -full $(ARGS)
+	go test -count 1 -timeout 6h -v ./test/chaos -full $(ARGS)
+
+# The seeds after SKIP up to SEEDS, of every simulation. Each package uses all cores, and every run that fails is reported.
+SEEDS ?= 100000
+SKIP  ?= 0
+simulation:
+	status=0; for part in simulation simulation/statefulset; do \
+		go test -count 1 -timeout 0 -v ./internal/rollout/$$part -seeds $(SEEDS) -skip $(SKIP) -failures 0 $(ARGS) || status=1; \
+	done; exit $$status
 
 # ARGO_CONTROLLER, KEDA_OPERATOR and KEDA_CRDS add the peers. A missed goal fails it, once all have run.
 bench:

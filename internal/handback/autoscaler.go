@@ -99,6 +99,7 @@ func (a *autoscaler) handBack(ctx context.Context, api client.Client) error {
 		delete(to.Annotations, hpa.KeyAsleep)
 		delete(to.Annotations, hpa.KeyWarmingUp)
 		delete(to.Annotations, hpa.KeyFallback)
+		delete(to.Annotations, hpa.KeyWaits)
 	})
 }
 

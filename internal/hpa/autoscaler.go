@@ -17,6 +17,9 @@ const KeyWarmingUp = "status.evenkeel.dev/warmingUp"
 // KeyFallback is the annotation on an HPA whose minimum is fallbackReplicas, while a value is unknown.
 const KeyFallback = "status.evenkeel.dev/fallback"
 
+// KeyWaits is the annotation on an HPA that says since when a wake or a scale-up has been waiting, and for what.
+const KeyWaits = "status.evenkeel.dev/waits"
+
 // Autoscaler is what a release needs to know of the HPA that scales its workload, whoever made that HPA.
 type Autoscaler struct {
 	Min, Max int32

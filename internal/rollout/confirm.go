@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,9 +17,28 @@ import (
 	"evenkeel.dev/evenkeel/internal/rollout/task"
 )
 
+// rescueWindow is how long the server's word that a revision has no available pod may be acted on. A write to a route or a
+// Service cannot be made to depend on a ReplicaSet, so for this long traffic may still leave pods that have just come back.
+const rescueWindow = 10 * time.Second
+
+// rescue is what the tasks of one round rest on, if they take some revision for unavailable.
+type rescue struct {
+	// until is when the server's answers get too old, and unanswered is why there is none.
+	until      time.Time
+	unanswered error
+}
+
 // attempt applies an action, which stays unconfirmed unless the server says what became of it. A write can be stored
 // and its answer lost. Until the watch catches up, a plan would then send traffic to pods that are already going.
 func (p *pass) attempt(ctx context.Context, action task.Action) error {
+	if p.rescue.unanswered != nil {
+		return p.rescue.unanswered
+	}
+	if !p.rescue.until.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, p.rescue.until)
+		defer cancel()
+	}
 	p.unconfirmed.set(p.key, action)
 	p.tellResizing(action)
 	err := p.apply(ctx, action)
@@ -52,13 +71,22 @@ func (p *pass) confirmLastWrite(ctx context.Context) (err error) {
 	return nil
 }
 
-// anyAvailable reports whether a revision that a plan takes for unavailable has available pods.
-// Without an answer the plan stands: it may be a rescue.
+// anyAvailable reports whether a revision that a plan takes for unavailable has available pods. If
+// none has, the plan's tasks get rescueWindow to be done in. Without an answer they fail, and are tried again.
 func (p *pass) anyAvailable(ctx context.Context, unavailable []*model.ReplicaSet) bool {
-	return slices.ContainsFunc(unavailable, func(rs *model.ReplicaSet) bool {
+	if p.rescue = (rescue{}); len(unavailable) > 0 {
+		p.rescue.until = time.Now().Add(rescueWindow)
+	}
+	for _, rs := range unavailable {
 		live, err := p.sets().get(ctx, rs.Name)
-		return err == nil && errors.Is(p.sets().confirmUnavailable(rs, live), errStalePlan)
-	})
+		if err == nil && errors.Is(p.sets().confirmUnavailable(rs, live), errStalePlan) {
+			return true
+		}
+		if client.IgnoreNotFound(err) != nil {
+			p.rescue.unanswered = fmt.Errorf("make sure that %s has no available pod: %w", rs.Name, err)
+		}
+	}
+	return false
 }
 
 // readDeployment brings the cache up to date with the Deployment that is released in place.

@@ -164,8 +164,13 @@ func wake[T any](c *Controller, change kube.Change[T], keys ...kube.Key) {
 		c.loop.Add(keys...)
 	default:
 		for _, key := range keys {
+			ro := c.rollouts.Get(key)
+			// The last leader may have been putting a status write off. If each one did, leaders that die young would never make it.
+			if ro != nil && ro.Status.Phase == v1alpha1.RolloutPhaseProgressing {
+				c.countsDue.set(key, time.Now())
+			}
 			// After a restart, the releases under way go first.
-			if ro := c.rollouts.Get(key); ro != nil && ro.Status.CurrentPodHash != ro.Status.StableRS {
+			if ro != nil && ro.Status.CurrentPodHash != ro.Status.StableRS {
 				c.loop.Add(key)
 			} else {
 				c.loop.AddIdle(key)

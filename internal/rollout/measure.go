@@ -91,6 +91,7 @@ func (s sampler) measure(ctx context.Context, want model.Probe) error {
 			sample.Pods = append(sample.Pods, pod)
 		}
 	}
+	sample.Resume(last, &s.world.Rollout.Status)
 	// Counting from the end keeps a slow answer from being due again at once.
 	sample.At = time.Now()
 	s.samples.set(s.key, sample)

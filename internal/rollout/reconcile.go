@@ -63,6 +63,8 @@ type pass struct {
 	givenBack bool
 	// retryAt is when a write that did not stick may be made again.
 	retryAt time.Time
+	// rescue limits the tasks of this round.
+	rescue rescue
 	// observed is true after the first round.
 	observed bool
 	// retry holds the failures that may pass.

@@ -32,6 +32,11 @@ type Result struct {
 	// Settling is true while proxies may still route as they did before the last change. Pods that lost
 	// their traffic in that change must stay until it is false.
 	Settling bool
+	// SettleTime is how long that lasts after a change. A process that has just started takes its own start for one.
+	SettleTime time.Duration
+	// Version is set while Settling. If two Results for one Routing have the same, even in
+	// two processes, then nobody has changed the routers' objects in between.
+	Version string
 	// Recheck, if positive, is how long until the Result may differ although no watched object has changed.
 	Recheck time.Duration
 }

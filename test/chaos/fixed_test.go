@@ -1,11 +1,15 @@
 package chaos
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/test/harness"
 )
@@ -17,6 +21,8 @@ func TestFixedFaults(t *testing.T) {
 	t.Run("a conflict that no change follows", s.conflictAlone)
 	t.Run("pods that are available unknown to the cache", s.hideReadyPods)
 	t.Run("a canary that has revived unknown to the cache", s.hideRevival)
+	t.Run("a revival that the server cannot be asked about", s.hideRevivalFromReads)
+	t.Run("a rescue that is held up", s.holdUpARescue)
 	t.Run("a size whose answer is lost", s.loseASize)
 }
 
@@ -49,7 +55,11 @@ func (s *stage) hideReadyPods(t *testing.T) {
 }
 
 // A missing Service holds up the rescue of a canary's traffic. When it is back, the canary's pods are too, and the stable revision has one.
-func (s *stage) hideRevival(t *testing.T) {
+func (s *stage) hideRevival(t *testing.T) { s.reviveUnseen(t, false) }
+
+func (s *stage) hideRevivalFromReads(t *testing.T) { s.reviveUnseen(t, true) }
+
+func (s *stage) reviveUnseen(t *testing.T, blind bool) {
 	a := s.newApp(t, dynamicScale)
 	a.release()
 	a.awaitGate()
@@ -67,8 +77,10 @@ func (s *stage) hideRevival(t *testing.T) {
 	a.awaitReplacement("ReplicaSet", "web-"+canary)
 	a.await("the canary's pods", func(s scene) bool { return s.revision(canary).serving() == 3 })
 	route := a.scene().get("HTTPRoute/web").Generation
+	proxy.blind.Store(blind)
+	defer proxy.blind.Store(false)
 	a.apply(a.service("web"))
-	a.await("the Service to be in use", func(s scene) bool { return !s.invalid() && s.get("Service/web").Spec.Selector.Hash != "" })
+	a.await("the Service to be in use", func(s scene) bool { return !s.invalid() && (blind || s.get("Service/web").Spec.Selector.Hash != "") })
 	// A weight waits for the Service to settle.
 	harness.Consistently(t, 3*time.Second, func() error {
 		if a.scene().get("HTTPRoute/web").Generation != route {
@@ -76,6 +88,32 @@ func (s *stage) hideRevival(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+// The canary loses its pods for two seconds, and the write that would rescue its traffic is on its way for longer than the window.
+// If it were stored then, the observer would see the stable revision's one pod get all traffic.
+func (s *stage) holdUpARescue(t *testing.T) {
+	a := s.newApp(t, dynamicScale)
+	a.releaseBy(func(version int) {
+		a.version = version
+		a.send(a.own(), "{spec: {template: {metadata: {annotations: {sandbox.evenkeel.test/startDelay: 2s}}, spec: {containers: ["+container(version)+"]}}}}")
+	})
+	a.awaitGate()
+	canary, proxy := a.scene().hashOf(a.version), s.pods[0].proxy
+	var passedOn atomic.Bool
+	proxy.beforeWrite.Store(new(func(r *http.Request) {
+		if strings.Contains(r.URL.Path, "/httproutes/") && !passedOn.Load() {
+			a.await("the canary's pods", func(s scene) bool { return s.revision(canary).serving() > 0 })
+			time.Sleep(rescueWindow + 2*time.Second)
+			passedOn.Store(true)
+		}
+	}))
+	defer proxy.beforeWrite.Store(nil)
+	a.persist("delete the canary's pods", func(ctx context.Context) error {
+		return s.cluster.Client.DeleteAllOf(ctx, a.object("v1", "Pod", ""), client.InNamespace(a.namespace), client.MatchingLabels{hashLabel: canary})
+	})
+	a.await("the rescue", func(scene) bool { return passedOn.Load() })
+	a.finish()
 }
 
 // Neither an answer nor the watch says that the ReplicaSet has grown, so it seems to have the right size already.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -65,6 +66,8 @@ type object struct {
 	}
 	// theirs is the part of a user's object that Evenkeel does not manage.
 	theirs string
+	// written is when the API server handled its last write, in whole seconds.
+	written time.Time
 }
 
 type podTemplate struct {
@@ -105,6 +108,11 @@ type pauseCondition struct{ Reason string }
 
 func readObject(whole *unstructured.Unstructured) *object {
 	o := &object{}
+	for _, entry := range whole.GetManagedFields() {
+		if entry.Time != nil && entry.Time.After(o.written) {
+			o.written = entry.Time.Time
+		}
+	}
 	whole.SetManagedFields(nil)
 	data, _ := whole.MarshalJSON() // It came as JSON.
 	_ = json.Unmarshal(data, o)    // Some tests store nonsense. The other fields are still read.

@@ -17,12 +17,13 @@ import (
 var fullKills = flag.Int("kills", 200, "how many leaders a full run kills")
 
 // killLeaders kills each leader just after one of its first writes, before it has the answer, or else at a random time.
-// Now and then it lets one live, because a leader starts some waits afresh: for proxies to settle, and for a canary's CPU to be measured.
+// None lives for more than a few seconds, and every user's commands must have their outcome all the same.
 func (s *stage) killLeaders(t *testing.T) {
 	d, kills, midWrite := dice("kills"), dose(2, *fullKills), 0
-	for i := range kills {
-		if i%10 == 9 {
-			s.awaitUsers(t)
+	start, roundsBefore := time.Now(), s.rounds()
+	for range kills {
+		if slices.ContainsFunc(s.users, func(u *user) bool { return u.gone.Load() }) {
+			t.Fatal("a user has given up")
 		}
 		p, replica := leader(t, s.pods...)
 		var left atomic.Int64
@@ -40,7 +41,8 @@ func (s *stage) killLeaders(t *testing.T) {
 		}
 		p.proxy.afterWrite.Store(nil)
 	}
-	t.Logf("%d kills, %d of them between a write and its answer", kills, midWrite)
+	t.Logf("%d kills, %d of them between a write and its answer, in %s. Meanwhile the users finished %d rounds",
+		kills, midWrite, time.Since(start).Round(time.Second), s.rounds()-roundsBefore)
 }
 
 func (s *stage) storm(t *testing.T) {

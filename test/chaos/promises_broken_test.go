@@ -42,6 +42,10 @@ func TestTheJudgeFindsEachBrokenPromise(t *testing.T) {
 	byUser := func(manifest string) string {
 		return strings.Replace(manifest, "metadata: {", "metadata: {annotations: {"+editKey+": '1'}, ", 1)
 	}
+	at := func(second int, manifest string) string {
+		return strings.Replace(manifest, "metadata: {", fmt.Sprintf("metadata: {managedFields: [{time: '2027-01-01T00:00:%02dZ'}], ", second), 1)
+	}
+	dies, returns := at(0, revision("old", 4, 0)), at(20, revision("old", 4, 1))
 	unpinned := service("web", "null", "web")
 	saysPromoted := strings.Replace(rollout(routed, 1, 4, ""), "stableRS: old", "stableRS: new", 1)
 	reading := func(hash string, size int, configMap string) string {
@@ -75,8 +79,11 @@ func TestTheJudgeFindsEachBrokenPromise(t *testing.T) {
 		"pods go before their traffic":      {[]string{route(25), revision("new", 0, 1)}, "Capacity first"},
 		"too few pods without a router":     {[]string{rollout(paced, 1, 4, "availableReplicas: 4"), revision("new", 1, 0), revision("old", 3, 4)}, "Capacity first"},
 		"a pod that has just come":          {[]string{rollout(paced, 1, 6, "availableReplicas: 4"), revision("new", 0, 1)}, "Capacity first"},
-		"a rescue":                          {[]string{revision("old", 4, 0), route(100)}, ""},
-		"a rescue that crosses a pod":       {[]string{revision("old", 4, 0), revision("old", 4, 1), route(100)}, ""},
+		"a rescue":                          {[]string{dies, at(59, route(100))}, ""},
+		"a rescue that crosses a pod":       {[]string{dies, returns, at(31, route(100))}, ""},
+		"a rescue that comes too late":      {[]string{dies, returns, at(32, route(100))}, "Capacity first"},
+		"a late rescue after a second pod":  {[]string{dies, returns, at(30, revision("old", 4, 2)), at(32, route(100))}, "Capacity first"},
+		"a rescue after a second loss":      {[]string{dies, returns, at(25, revision("old", 4, 0)), at(59, route(100))}, ""},
 		"a rescue from pods that it knows":  {[]string{revision("old", 4, 0), revision("old", 4, 1), rollout(routed, 1, 4, "availableReplicas: 2"), route(100)}, "Capacity first"},
 		"a size that it cannot know yet":    {[]string{rollout(routed, 2, 8, "observedGeneration: '1'"), route(25)}, ""},
 		"a size that it knows":              {[]string{rollout(routed, 2, 8, "observedGeneration: '2'"), route(25)}, "Capacity first"},

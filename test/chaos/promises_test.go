@@ -4,7 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 )
+
+// rescueWindow is how long after a revision's pods have come back its traffic may still be rescued.
+// The promise is 10 seconds. The server's times are whole seconds, which can add one.
+const rescueWindow = 11 * time.Second
 
 // change is one write, as a watch reported it, or a grant that was recorded after the write of that version.
 type change struct {
@@ -17,7 +22,7 @@ type change struct {
 //
 // It asks of the operator only what that could know. So it allows for any size that the workload
 // has had since the generation in the Rollout's status, for pods that someone has just deleted, and for a
-// rescue that crosses a revision's first pods: no write to a route can depend on a ReplicaSet.
+// rescue within rescueWindow of a revision's first pods: no write to a route can depend on a ReplicaSet.
 type judge struct {
 	now scene
 	// sizes holds spec.replicas by generation, and inPlaceSizes the same for a workload that is released in place.
@@ -25,7 +30,8 @@ type judge struct {
 	// ghosts holds, by hash, the available pods of ReplicaSets that were deleted.
 	ghosts map[string]int
 	// starved holds the revisions that have had traffic and no pods, until the Rollout's status counts their new ones.
-	starved map[string]bool
+	// The time is when those came, or zero while there are none.
+	starved map[string]time.Time
 	// allowed holds the latest grant for each version.
 	allowed map[int]allowance
 	// strategy is the last one that was not ambiguous.
@@ -38,7 +44,7 @@ type judge struct {
 func newJudge() *judge {
 	return &judge{
 		now: scene{}, sizes: map[int]int{}, inPlaceSizes: map[int]int{},
-		ghosts: map[string]int{}, starved: map[string]bool{}, allowed: map[int]allowance{},
+		ghosts: map[string]int{}, starved: map[string]time.Time{}, allowed: map[int]allowance{},
 	}
 }
 
@@ -76,7 +82,7 @@ func (j *judge) take(c change) []string {
 		j.require(c.Annotations[floorKey] == "" || c.Kind == "ReplicaSet" || c.Spec.Replicas >= was.Spec.Replicas,
 			"Unknown is not zero", "%s shrinks from %d to %d", c.key(), was.Spec.Replicas, c.Spec.Replicas)
 		if j.served && j.now.rollout().Name != "" {
-			j.checkGains(before)
+			j.checkGains(before, c.written)
 			j.checkShrinking(was, c.object)
 			j.checkAbort(before)
 		}
@@ -101,11 +107,14 @@ func (j *judge) inForce(stored *object, edited bool) *object {
 func (j *judge) noteStarved(c change) {
 	shares := j.now.shares()
 	counted := c.key() == "Rollout/web" && c.Status.AvailableReplicas >= j.now.serving()
-	maps.DeleteFunc(j.starved, func(hash string, _ bool) bool { return counted || shares[hash] == 0 })
+	maps.DeleteFunc(j.starved, func(hash string, _ time.Time) bool { return counted || shares[hash] == 0 })
 	for hash, share := range shares {
 		if share > 0 && j.now.revision(hash).serving() == 0 {
-			j.starved[hash] = true
+			j.starved[hash] = time.Time{}
 		}
+	}
+	if back, starved := j.starved[c.hash()]; starved && back.IsZero() && !c.deleted && c.serving() > 0 {
+		j.starved[c.hash()] = c.written
 	}
 }
 
@@ -153,11 +162,12 @@ func (j *judge) checkCreation(created *object) {
 	}
 }
 
-func (j *judge) checkGains(before scene) {
+func (j *judge) checkGains(before scene, at time.Time) {
 	was, is := before.shares(), j.now.shares()
 	rescue := true // Traffic may leave a revision that has no pods for one that has too few.
 	for hash, share := range was {
-		rescue = rescue && (is[hash] >= share || j.starved[hash])
+		back, starved := j.starved[hash]
+		rescue = rescue && (is[hash] >= share || starved && (back.IsZero() || at.Sub(back) <= rescueWindow))
 	}
 	for hash, share := range is {
 		pods := j.now.revision(hash).serving() + j.ghosts[hash]

@@ -95,6 +95,10 @@ type proxy struct {
 	attempts atomic.Int64
 	// deaf holds up every event of the watches of ReplicaSets.
 	deaf atomic.Bool
+	// blind refuses every read of one ReplicaSet.
+	blind atomic.Bool
+	// beforeWrite runs before a write to an app is passed on.
+	beforeWrite atomic.Pointer[func(*http.Request)]
 }
 
 func newProxy(server *rest.Config, w *weather) (*proxy, error) {
@@ -127,7 +131,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case p.weather.strikes(throttled):
 		w.Header().Set("Retry-After", "1")
 		refuse(w, http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests)
-	case p.weather.strikes(failure):
+	case p.weather.strikes(failure), !write && p.blind.Load() && strings.Contains(r.URL.Path, "/replicasets/"):
 		refuse(w, http.StatusInternalServerError, metav1.StatusReasonInternalError)
 	case r.URL.Query().Get("watch") == "true":
 		p.watch(w, r)
@@ -155,6 +159,9 @@ func (p *proxy) write(w http.ResponseWriter, r *http.Request) {
 	if p.weather.curses(r.URL.Path) {
 		w.Header().Set(panicHeader, "before the write")
 		return
+	}
+	if before := p.beforeWrite.Load(); before != nil {
+		(*before)(r)
 	}
 	answer := httptest.NewRecorder()
 	p.forward.ServeHTTP(answer, r)

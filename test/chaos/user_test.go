@@ -75,6 +75,14 @@ func (s *stage) startUsers(t *testing.T) (stop func()) {
 	return stop
 }
 
+// rounds counts those that all users have begun.
+func (s *stage) rounds() (sum int64) {
+	for _, u := range s.users {
+		sum += u.rounds.Load()
+	}
+	return sum
+}
+
 // awaitUsers waits until every user has seen the end of what is under way.
 func (s *stage) awaitUsers(t *testing.T) {
 	t.Helper()

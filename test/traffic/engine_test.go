@@ -177,6 +177,34 @@ func TestProxiesGetTimeToFollow(t *testing.T) {
 	}
 }
 
+// A new leader carries the wait for proxies on only if the Version is the one that it was begun for.
+func TestTheVersionOutlastsARestartButNoChange(t *testing.T) {
+	t.Parallel()
+	for _, router := range []string{"nginx", "gateway-api"} {
+		options := routers.Options{SettleTime: time.Hour}
+		f := setUp(t, traffictest.Named(t, router), options)
+		versionAfterRestart := func() string {
+			f.stop()
+			f.engine = startEngine(t, install, f.target.Key(), options)
+			result, writes, err := f.pass(f.want(30, false))
+			if !result.Settling || result.SettleTime != time.Hour || len(writes) > 0 || err != nil {
+				t.Fatalf("%s: got %+v, %v, %v", router, result, writes, err)
+			}
+			return result.Version
+		}
+		written, _, err := f.pass(f.want(30, false))
+		f.must(err)
+		if got := versionAfterRestart(); got != written.Version {
+			t.Errorf("%s: a restart changes the version from %s to %s", router, written.Version, got)
+		}
+		f.route(f.want(60, false))
+		f.route(f.want(30, false))
+		if versionAfterRestart() == written.Version {
+			t.Errorf("%s: the version does not show that the weight was changed and put back", router)
+		}
+	}
+}
+
 func TestEndpointsGetAHeadStart(t *testing.T) {
 	t.Parallel()
 	f := setUp(t, traffictest.Named(t, "nginx"), routers.Options{SettleTime: time.Hour})

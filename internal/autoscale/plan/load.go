@@ -43,6 +43,8 @@ type Reading struct {
 	At, Since time.Time
 	// Problem says why the value is Unknown. It is empty before the first result.
 	Problem string
+	// EverKnown is true once this process has had a value for the Question.
+	EverKnown bool
 }
 
 // load sums up a workload's queries.
@@ -58,7 +60,7 @@ type load struct {
 	idleSince, sampled time.Time
 }
 
-func (p *Plan) sumUpQueries(w World) load {
+func (p *Plan) sumUpQueries(w World, previous earlier) load {
 	l := load{sampled: w.Now}
 	for _, query := range p.Settings.Queries {
 		if w.Sources.None() || !w.Sources.Runs(query) {
@@ -87,7 +89,7 @@ func (p *Plan) sumUpQueries(w World) load {
 			if r.Problem != "" {
 				p.warn(ReasonMetricUnknown, fmt.Sprintf("Metric %s is unknown, so it will not shrink the workload: %s", query.Name, r.Problem))
 			}
-			if limit := r.Since.Add(unknownLimit); w.Now.Before(limit) {
+			if limit := p.unknownSince(w, previous, query.Question, r).Add(unknownLimit); w.Now.Before(limit) {
 				l.unknown = cmp.Or(l.unknown, query.Name)
 				p.wakeAt(limit)
 			} else {
@@ -96,4 +98,20 @@ func (p *Plan) sumUpQueries(w World) load {
 		}
 	}
 	return l
+}
+
+// unknownSince returns since when a query has had no value.
+//
+// Every replica polls, so a new leader usually knows that, and a failure of the source costs no writes. Only
+// a process that has never had the value goes by the HPA's record, and makes one if the workload waits for that.
+func (p *Plan) unknownSince(w World, previous earlier, question source.Question, r Reading) time.Time {
+	wakes := previous.asleep != "" && p.Bounds.Max > 0 && !p.Settings.Pause.Holds(w.Now)
+	fallsBack := p.Settings.Fallback > 0 && !previous.fallback
+	if !r.EverKnown && r.Problem != "" && (wakes || fallsBack) {
+		return p.resume(previous, forValue(question), r.Since)
+	}
+	if !r.EverKnown && len(previous.waits) > 0 {
+		p.keepWait(previous, forValue(question))
+	}
+	return r.Since
 }

@@ -99,6 +99,9 @@ func Next(w World) Plan {
 		record.Size = sized.min
 	}
 	wanted := build(w, found, settings, record, sized)
+	if len(p.waits) > 0 {
+		wanted.Annotations[keyWaits] = p.waits.String()
+	}
 	p.Memory.HPAWrites, p.Memory.ScaleWrites = w.Memory.HPAWrites, w.Memory.ScaleWrites
 	for _, duplicate := range found.duplicates {
 		p.remove(duplicate, "it duplicates HPA "+found.name)

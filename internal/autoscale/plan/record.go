@@ -20,6 +20,8 @@ const (
 	keyWarmingUp = hpa.KeyWarmingUp
 	// keyFallback is present while fallbackReplicas is the floor.
 	keyFallback = hpa.KeyFallback
+	// keyWaits holds waits as JSON.
+	keyWaits = hpa.KeyWaits
 	// keyToleranceDropped is present when the server did not store tolerance.
 	keyToleranceDropped = statusPrefix + "toleranceDropped"
 

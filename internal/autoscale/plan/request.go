@@ -16,6 +16,8 @@ const (
 	problemGrace = 5 * time.Second
 	// problemLimit is how long a sleeper's Services may have a known problem before it is woken. That rides out a waker's restart.
 	problemLimit = 15 * time.Second
+	// firstLook is how long a new leader may take to see that a sleeper's Services do lead to a waker.
+	firstLook = 2 * time.Second
 )
 
 // wantDetour asks for the workload's Services to lead to the waker in some mode.
@@ -59,26 +61,39 @@ func (p *Plan) warnOfDetour(w World) {
 }
 
 // wakeOnRequest says why a sleeper must wake for its Services' sake, or returns "".
-func (p *Plan) wakeOnRequest(w World, asleepSince time.Time) string {
+func (p *Plan) wakeOnRequest(w World, previous earlier) string {
 	detour := w.Detour
-	if detour.Held || detour.LastUsed.After(later(asleepSince, w.Now.Add(-recentUse))) {
+	if detour.Held || detour.LastUsed.After(later(previous.asleepSince, w.Now.Add(-recentUse))) {
 		return "a request arrived"
 	}
 	if detour.inPlace() {
 		return ""
 	}
-	if p.Memory.UncoveredSince = w.Memory.UncoveredSince; p.Memory.UncoveredSince.IsZero() {
-		p.Memory.UncoveredSince = w.Now
-	}
 	limit := unknownLimit
 	if detour.Problem != "" {
 		limit = problemLimit
 	}
-	if due := p.Memory.UncoveredSince.Add(limit); w.Now.Before(due) {
+	if due := p.uncoveredSince(w, previous).Add(limit); w.Now.Before(due) {
 		p.wakeAt(due)
 		return ""
 	}
 	return "no waker holds its requests"
+}
+
+// uncoveredSince returns since when a sleeper's Services have not led to a waker.
+func (p *Plan) uncoveredSince(w World, previous earlier) time.Time {
+	since := w.Memory.UncoveredSince
+	if since.IsZero() {
+		since = w.Now
+	}
+	p.Memory.UncoveredSince = since
+	if sure := since.Add(firstLook); w.Now.Before(sure) {
+		p.wakeAt(sure)
+	} else if w.Detour.Known {
+		return p.resume(previous, forWaker, since)
+	}
+	p.keepWait(previous, forWaker)
+	return since
 }
 
 func (d Detour) inPlace() bool { return d.Known && d.Problem == "" && !d.InPlaceSince.IsZero() }

@@ -79,6 +79,7 @@ func (s *sim) load(value float64) {
 	} else if value < 0 {
 		r.Level, r.Value, r.Problem = Unknown, 0, "it failed"
 	}
+	r.EverKnown = s.reading.EverKnown || r.Level != Unknown
 	changed := r.Level != s.reading.Level
 	if changed {
 		r.Since = s.world.Now
@@ -94,8 +95,13 @@ func (s *sim) scale(replicas int32) {
 }
 
 func (s *sim) restart() {
-	s.world.Memory, s.reading.Since = Memory{}, s.world.Now
+	s.forget()
 	s.settle()
+}
+
+// forget drops what only the controller's process knew.
+func (s *sim) forget() {
+	s.world.Memory, s.reading.Since, s.reading.EverKnown = Memory{}, s.world.Now, s.reading.Level != Unknown
 }
 
 // wait plans only when a timer says so, which shows a timer that is missing.
@@ -130,7 +136,7 @@ func (s *sim) pass() bool {
 	news := s.delegate(p)
 	for _, action := range p.Actions {
 		if s.dies() {
-			s.world.Memory, s.reading.Since = Memory{}, w.Now
+			s.forget()
 			return true
 		}
 		s.check(p, action)

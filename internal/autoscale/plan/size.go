@@ -40,6 +40,7 @@ type earlier struct {
 	failing bool
 	// wakeSize is what a workload with no bounds wakes to.
 	wakeSize int32
+	waits    waits
 }
 
 func earlierOf(previous *HPA, settings *annotation.Autoscaling) (e earlier) {
@@ -51,6 +52,7 @@ func earlierOf(previous *HPA, settings *annotation.Autoscaling) (e earlier) {
 	}
 	e.asleep, e.asleepSince = previous.Annotations[keyAsleep], AsleepSince(previous)
 	e.fallback, e.failing = InFallback(previous), slices.ContainsFunc(previous.Status.Conditions, failing)
+	e.waits = waitsOf(previous)
 	if WarmingUp(previous) {
 		e.warmUpLimit = previous.Spec.MaxReplicas
 	}
@@ -69,7 +71,7 @@ func (p *Plan) size(w World, previous earlier) sizing {
 	if !settings.HasMetric() {
 		s.max = s.min
 	}
-	load := p.sumUpQueries(w)
+	load := p.sumUpQueries(w, previous)
 	// A floor from before a restart stays until the query is known again.
 	if settings.Fallback > 0 && load.unknown != "" && (load.overdue || previous.fallback) {
 		s.min, s.fallback = min(max(s.min, settings.Fallback), s.max), true

@@ -37,7 +37,7 @@ func (p *Plan) wakeReason(w World, load load, previous earlier) string {
 	case load.overdue:
 		return "metric " + load.unknown + " has been unknown for a minute"
 	case p.Settings.WakesOnRequest():
-		return p.wakeOnRequest(w, previous.asleepSince)
+		return p.wakeOnRequest(w, previous)
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -41,6 +42,7 @@ func (p *Plan) warmUpLimit(w World, previous earlier) int32 {
 		p.sampleEvery(w, changeInterval)
 	}
 	if sample == nil {
+		p.keepWait(previous, forWarmPod)
 		return previous.warmUpLimit // Any limit is from before a restart.
 	}
 	if sample.Fault != "" && len(sample.Pods) == 0 {
@@ -52,8 +54,8 @@ func (p *Plan) warmUpLimit(w World, previous earlier) int32 {
 	warm, warming := splitByWarmth(sample, warmUp)
 	if len(warm) > 0 || warming == 0 {
 		memory.blindSince = time.Time{}
-	} else if memory.blindSince.IsZero() {
-		memory.blindSince = w.Now
+	} else {
+		memory.blindSince = p.resume(previous, forWarmPod, cmp.Or(memory.blindSince, w.Now))
 	}
 	if warming == 0 {
 		if limited && sample.Outdated {

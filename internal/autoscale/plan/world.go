@@ -130,6 +130,9 @@ type Plan struct {
 	Settings *annotation.Autoscaling
 	// Bounds are those that the settings and their schedules give now.
 	Bounds schedule.Bounds
+
+	// waits are to be recorded on the HPA.
+	waits waits
 }
 
 func (p *Plan) wakeAt(t time.Time) {

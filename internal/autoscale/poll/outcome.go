@@ -111,6 +111,7 @@ func (u *use) judge(now time.Time) bool {
 	default:
 		r.Level = plan.LevelOf(r.Value, u.query.WakeAbove)
 	}
+	r.EverKnown = before.EverKnown || r.Level != plan.Unknown
 	if r.Level != before.Level {
 		r.Since = now
 	}

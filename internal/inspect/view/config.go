@@ -3,6 +3,8 @@ package view
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"evenkeel.dev/evenkeel/internal/podconfig"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/revision"
@@ -39,7 +41,9 @@ func reads(rs *model.ReplicaSet, ref podconfig.Ref) bool {
 }
 
 // Settling reports whether a change to the configuration or the pod template waits a few seconds for others, and so has no revision yet.
-func Settling(ro *model.Rollout) bool { return ro.Condition(model.ConditionConfigSettling).Type != "" }
+func Settling(ro *model.Rollout) bool {
+	return ro.Condition(model.ConditionConfigSettling).Status == corev1.ConditionTrue
+}
 
 // Config is what is known of the ConfigMaps and Secrets whose changes are released. It has their names, and never their contents.
 type Config struct {

@@ -70,7 +70,7 @@ func (l *Load) overlooked(carriers []*model.ReplicaSet, replicas int32) int32 {
 type Shown struct {
 	// Hashes are the revisions whose pods it measures, or nil for all.
 	Hashes []string
-	// Conditions are those of the release, with SizeHeld brought up to date.
+	// Conditions are those of the release, with SizeHeld and PodsSampled brought up to date.
 	Conditions model.Conditions
 	// Raise, unless it is zero, is what spec.replicas must be raised to before the HPA is shown this.
 	Raise int32
@@ -80,6 +80,12 @@ type Shown struct {
 
 // Show chooses the pods that a canary's HPA measures. replicas is the size in force.
 func (l *Load) Show(replicas int32) Shown {
+	shown := l.choose(replicas)
+	shown.Conditions = l.withSampling(shown.Conditions)
+	return shown
+}
+
+func (l *Load) choose(replicas int32) Shown {
 	now, conditions := l.World.Now, l.Release.Conditions()
 	shown := Shown{Conditions: conditions.Without(model.ConditionSizeHeld)}
 	if l.World.Autoscaler != nil && l.World.Autoscaler.OnDeployment {

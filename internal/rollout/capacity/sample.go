@@ -131,6 +131,25 @@ func (l *Load) Sampling() Sampling {
 	return Sampling{Probe: probe, Next: last.At.Add(l.interval())}
 }
 
+// withSampling records how long the samples have been of the same traffic and pods, for the next leader to resume from.
+func (l *Load) withSampling(conditions model.Conditions) model.Conditions {
+	last := l.World.Sample
+	if last == nil && !conditions.Has(model.ConditionPodsSampled) {
+		return conditions
+	}
+	probe := l.probe()
+	if !probe.CPU && probe.Ready == 0 {
+		return conditions.Without(model.ConditionPodsSampled)
+	}
+	if last != nil && last.Split == probe.Split && last.Ready == probe.Ready {
+		return conditions.WithSample(last)
+	}
+	if sameSplit, _ := conditions.Sampled(probe); sameSplit { // The next sample will tell.
+		return conditions
+	}
+	return conditions.Without(model.ConditionPodsSampled)
+}
+
 func (l *Load) probe() model.Probe {
 	want := model.Probe{Split: l.splitName()}
 	// An HPA on a Deployment measures idle pods too, so this goes for a blue-green release, and for old pods that linger.

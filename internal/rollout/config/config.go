@@ -37,7 +37,7 @@ type Output struct {
 	Tasks []task.Task
 	// Holds is true while it must not be taken up.
 	Holds bool
-	// Change is set while that is because it has yet to settle, and is to be remembered. Pending says until when.
+	// Change is set from when it is first seen until it is taken up, and is to be recorded. Pending says until when it settles.
 	Change model.Change
 	progress.Pending
 	// Trouble says which objects could not be read, or which copies are lost or refused.
@@ -98,10 +98,7 @@ func (in Input) settle() (model.Change, progress.Pending) {
 	case in.Match.Exists() && in.Match == in.All.Newest(): // It has settled, and its ReplicaSet has just been made.
 		return model.Change{}, progress.Pending{}
 	}
-	change := in.World.Memory.Change
-	if change.Sum != in.Spec.Template.Sum || change.Since.IsZero() {
-		change = model.Change{Sum: in.Spec.Template.Sum, Since: in.World.Now}
-	}
+	change := model.Conditions(in.Spec.Recorded().Conditions).Change(in.Spec.Template.Sum, in.World.Now)
 	if end := change.Since.Add(Settle); in.World.Now.Before(end) {
 		return change, progress.Pending{Wait: progress.Wait{For: progress.ForSettling}, Wake: end}
 	}

@@ -35,7 +35,8 @@ const (
 	ConditionFrozen v1alpha1.ConditionType = "Frozen"
 	// ConditionGroup is present while a member of a group has something to release. Its reason is a Stage.
 	ConditionGroup v1alpha1.ConditionType = "Group"
-	// ConditionConfigSettling is present for the few seconds in which a change waits for others that may have been applied with it.
+	// ConditionConfigSettling is true for the few seconds in which a change waits for others that may have been applied with it.
+	// It is false if the change then cannot get its revision.
 	ConditionConfigSettling v1alpha1.ConditionType = "ConfigSettling"
 	// ConditionConfigAwaited is present while no pod of the stable revision can start, for want of a ConfigMap or a Secret that is tracked.
 	ConditionConfigAwaited v1alpha1.ConditionType = "ConfigAwaited"

@@ -10,6 +10,7 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 	"k8s.io/utils/ptr"
 
+	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/hpa"
 )
 
@@ -55,6 +56,29 @@ func NewSample(asked Probe, last *Sample, now time.Time) *Sample {
 		}
 	}
 	return s
+}
+
+// Resume takes Since and Quiet from status, if this sample is one of the first that a new leader takes and nothing has changed.
+// last is as for NewSample. Call it once the sample has its pods.
+func (s *Sample) Resume(last *Sample, status *v1alpha1.RolloutStatus) {
+	if last != nil && last.Ready > 0 { // Without Ready, a sample only shows whether the next one has to count them.
+		return
+	}
+	conditions := Conditions(status.Conditions)
+	sameSplit, sameReady := conditions.Sampled(s.Probe)
+	recorded := conditions.Get(ConditionPodsSampled)
+	if sameSplit && recorded.LastTransitionTime.Time.Before(s.Since) {
+		s.Since = recorded.LastTransitionTime.Time
+	}
+	quiet := recorded.LastUpdateTime.Time
+	for _, pod := range s.Pods {
+		if s.Ready > 0 && pod.ReadySince.After(quiet) { // It has taken another's place while no leader looked.
+			quiet = pod.ReadySince
+		}
+	}
+	if sameReady && quiet.Before(s.Quiet) {
+		s.Quiet = quiet
+	}
 }
 
 // PodSample is one pod that is not terminating.

@@ -66,15 +66,7 @@ type World struct {
 
 // Memory is what one plan leaves for the next and status has no field for. It may be lost at any time.
 type Memory struct {
-	Cost   ReportedCost
-	Marks  Marks
-	Change Change
-}
-
-// Change is a pod template, with its configuration, that has yet to be taken up, and when it was first seen.
-type Change struct {
-	Sum   revision.Sum
-	Since time.Time
+	Cost ReportedCost
 }
 
 // ReportedCost is the figure that the CostAcceptable condition gives, and how the readings have compared with it since.
@@ -84,15 +76,6 @@ type ReportedCost struct {
 	// Every reading from DriftedAt on has been far from Ratio, on the side that Above says. It is zero if the last was near.
 	DriftedAt time.Time
 	Above     bool
-}
-
-// Marks are the best pod counts that a release has reached in its present step.
-type Marks struct {
-	Known bool
-	// These are the highest.
-	NextPods, NextAvailable, StableAvailable int32
-	// OtherPods is the lowest number of pods of revisions other than the newest.
-	OtherPods int32
 }
 
 // Service returns the Service of that name, or nil.

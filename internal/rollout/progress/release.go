@@ -193,6 +193,23 @@ func (r *Release) WithTraffic(weights *v1alpha1.TrafficWeights, albs []v1alpha1.
 	return d.Release
 }
 
+// WithProxyWait returns the release with this wait for proxies, or with none.
+func (r *Release) WithProxyWait(wait model.ProxyWait) *Release {
+	if wait.Routing == "" && !r.Conditions().Has(model.ConditionProxiesFollowing) {
+		return r
+	}
+	d := r.edit()
+	d.Status.Conditions = r.Conditions().WithProxyWait(wait)
+	return d.Release
+}
+
+// DropProxyWaitFirst returns the release without its wait for proxies, and to be recorded at once.
+func (r *Release) DropProxyWaitFirst() *Release {
+	d := r.WithProxyWait(model.ProxyWait{}).edit()
+	d.RecordFirst = true
+	return d.Release
+}
+
 // WithCollision returns the release with the collision count raised, so that the pod template gets another hash.
 func (r *Release) WithCollision() *Release {
 	d := r.edit()

@@ -70,7 +70,7 @@ func underHPA(seed uint64, setup hpaSetup, check func(s *sim, d dice, size int32
 }
 
 func TestFlatLoadFlatSize(t *testing.T) {
-	forSeeds(t, *seeds/8, func(seed uint64) *sim {
+	forSeeds(t, 8, func(seed uint64) *sim {
 		return underHPA(seed, eitherOwn(seed), func(s *sim, d dice, size int32) {
 			s.do("release 2")
 			abortAt := 3 + d.IntN(30)
@@ -97,7 +97,7 @@ func TestFlatLoadFlatSize(t *testing.T) {
 
 // Another's HPA counts a release's extra pods as load, and may raise replicas for them. The revisions follow by a tenth, or one pod.
 func TestFlatLoadUnderAnothersHPA(t *testing.T) {
-	forSeeds(t, *seeds/8, func(seed uint64) *sim {
+	forSeeds(t, 8, func(seed uint64) *sim {
 		return underHPA(seed, foreignOnDeployment, func(s *sim, d dice, size int32) {
 			spike, most := pick(d, "0", "0", "2"), size+max(size/10, 1)
 			s.play("spike 2 "+spike, "release 2")
@@ -130,7 +130,7 @@ func TestFlatLoadUnderAnothersHPA(t *testing.T) {
 }
 
 func TestRealGrowthReachesBothRevisions(t *testing.T) {
-	forSeeds(t, *seeds/8, func(seed uint64) *sim {
+	forSeeds(t, 8, func(seed uint64) *sim {
 		return underHPA(seed, hpaSetup(seed%3), func(s *sim, d dice, _ int32) {
 			if !slices.ContainsFunc(s.hpa.metrics, func(m string) bool { return m != "memory" && m != "value" }) {
 				return

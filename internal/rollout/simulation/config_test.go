@@ -171,7 +171,7 @@ func (s *sim) checkValues(rs *replicaSet) {
 	s.require(rs.stored.OnCopies() && s.copies[rs.stored.Copies[0].As] == valuesOf(rs.image), "v%s gets pods that do not read its values", rs.image)
 }
 
-func TestConfigReleases(t *testing.T) { forSeeds(t, *seeds/5, runConfigSeed) }
+func TestConfigReleases(t *testing.T) { forSeeds(t, 5, runConfigSeed) }
 
 // runConfigSeed is runSeed with releases of values, of images and of both, and with undos that leave the ConfigMap as it is.
 func runConfigSeed(seed uint64) *sim {

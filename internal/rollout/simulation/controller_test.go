@@ -23,6 +23,9 @@ type controller struct {
 	queued bool
 	// down is true while no controller runs.
 	down bool
+	// lifetime, unless it is zero, is how long each controller lives. The present one is killed at diesAt.
+	lifetime time.Duration
+	diesAt   time.Time
 	// lagging is the kind whose watch is held up, if any is.
 	lagging string
 	wake    time.Time
@@ -67,7 +70,11 @@ func (s *sim) deliver(lag float64) (behind bool) {
 // runFor lets time pass, and leaps over the stretches in which nothing can happen.
 func (s *sim) runFor(d time.Duration) {
 	for end := s.now.Add(d); s.now.Before(end) && s.violation == nil; {
-		busy := s.evolve()
+		if s.lifetime > 0 && !s.now.Before(s.diesAt) {
+			s.diesAt = s.now.Add(s.lifetime)
+			s.restartController()
+		}
+		busy := s.evolve() || s.lifetime > 0
 		busy = s.deliver(s.disorder) || busy
 		if s.down || s.noRollout {
 			s.wake = time.Time{}
@@ -128,6 +135,7 @@ func (s *sim) pass() {
 		s.giveBackUnused(&w)
 		next := plan.Next(w, done)
 		switch {
+		case s.anyAvailable(next.Unavailable):
 		case len(next.Tasks) > 0:
 			if !s.perform(&done, next.Tasks) {
 				s.queued = true
@@ -146,6 +154,17 @@ func (s *sim) pass() {
 			s.record(next)
 		}
 	}
+}
+
+// anyAvailable asks the server about the revisions that a plan takes for unavailable, and reports whether the cache was behind.
+func (s *sim) anyAvailable(unavailable []*model.ReplicaSet) bool {
+	for _, cached := range unavailable {
+		if rs := s.set(cached.Hash); rs != nil && rs.stored.Available > cached.Available {
+			rs.seen, rs.listed = rs.stored, rs.stored
+			return true
+		}
+	}
+	return false
 }
 
 // endPass has the work queue try again what a policy has refused, each time later.

@@ -10,7 +10,7 @@ import (
 
 // Whichever ReplicaSets are deleted, and whenever, all traffic ends up on enough pods, and an abort is kept.
 func TestDeletedReplicaSets(t *testing.T) {
-	forSeeds(t, *seeds/2, func(seed uint64) *sim {
+	forSeeds(t, 2, func(seed uint64) *sim {
 		d := dice{rand.New(rand.NewPCG(seed, 1))}
 		spec := d.spec()
 		spec.Replicas = new(int32(1 + d.IntN(10)))

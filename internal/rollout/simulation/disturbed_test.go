@@ -31,7 +31,7 @@ func TestDisturbedReleases(t *testing.T) {
 			t.Fatalf("-kinds: there is no kind %q", kind)
 		}
 	}
-	forSeeds(t, *seeds, func(seed uint64) *sim { return runDisturbed(seed, enabled) })
+	forSeeds(t, 1, func(seed uint64) *sim { return runDisturbed(seed, enabled) })
 }
 
 func runDisturbed(seed uint64, enabled []string) *sim {
@@ -182,7 +182,7 @@ func (s *sim) mendSpec(d dice) {
 
 // Under an HPA a release has sizes and conditions of its own, which must survive any change of strategy.
 func TestEditsUnderHPA(t *testing.T) {
-	forSeeds(t, *seeds/40, func(seed uint64) *sim {
+	forSeeds(t, 40, func(seed uint64) *sim {
 		return underHPA(seed, onRollout, func(s *sim, d dice, _ int32) {
 			s.do("release 2")
 			for range 3 {

@@ -15,13 +15,14 @@
 //	writes  lasting policies refuse, change or undo writes
 //
 // TestConfigReleases releases the values in a ConfigMap, TestFrozenReleases freezes the Namespace, and TestGroupReleases
-// runs several workloads as a group. Package statefulset has the simulation of that kind.
+// runs several workloads as a group. TestReleasesUnderShortLivedLeaders lets no leader see a whole wait.
+// Package statefulset has the simulation of that kind.
 //
 // Every write is checked against the promises. The checks take traffic from what the model's Services
 // and routes select, and keep their own record of the strategy in force and of what has been approved.
 //
 //	go test ./internal/rollout/simulation                  # 2,000 seeds and the scenarios
-//	go test ./internal/rollout/simulation -seeds 100000
+//	go test ./internal/rollout/simulation -seeds 100000    # package seeds has the flags; make simulation adds StatefulSets
 //	go test ./internal/rollout/simulation -kinds loss,abort
 //	go test ./internal/rollout/simulation -seed 17 -v      # one run, with its transcript
 //	go test ./internal/rollout/simulation -update          # rewrite the scenarios' transcripts

@@ -18,6 +18,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/rollout/plan"
 	"evenkeel.dev/evenkeel/internal/rollout/progress"
+	"evenkeel.dev/evenkeel/internal/rollout/simulation/seeds"
 )
 
 // standing is what a forecast says of a release, in a form that can be compared.
@@ -156,7 +157,7 @@ func (s *sim) putOffVerdicts() {
 func TestForecastsComeTrue(t *testing.T) {
 	var mu sync.Mutex
 	kinds, checked := map[string]bool{}, 0
-	forSeeds(t, *seeds/4, func(seed uint64) *sim {
+	forSeeds(t, 4, func(seed uint64) *sim {
 		d := dice{rand.New(rand.NewPCG(seed, 1))}
 		s, images, back := d.simFor(seed), []string{"1", "2", "3", "4"}, "release"
 		if seed%4 == 0 { // Only an undo names a revision's values.
@@ -182,7 +183,7 @@ func TestForecastsComeTrue(t *testing.T) {
 		}
 		return s
 	})
-	if t.Logf("%d forecasts of %d kinds", checked, len(kinds)); *oneSeed == 0 && *seeds >= 2000 && len(kinds) < 40 {
+	if t.Logf("%d forecasts of %d kinds", checked, len(kinds)); seeds.Count() >= seeds.Usual && len(kinds) < 40 {
 		t.Errorf("only %d kinds of forecast were checked", len(kinds))
 	}
 }

@@ -88,7 +88,7 @@ func (s *sim) checkFrozenWrite(before, after map[string]figures) {
 	}
 }
 
-func TestFrozenReleases(t *testing.T) { forSeeds(t, *seeds/5, runFrozenSeed) }
+func TestFrozenReleases(t *testing.T) { forSeeds(t, 5, runFrozenSeed) }
 
 func runFrozenSeed(seed uint64) *sim {
 	d := dice{rand.New(rand.NewPCG(seed, 4))}

@@ -166,7 +166,7 @@ func (s *sim) noteAlongside() {
 	}
 }
 
-func TestGroupReleases(t *testing.T) { forSeeds(t, *seeds/10, runGroupSeed) }
+func TestGroupReleases(t *testing.T) { forSeeds(t, 10, runGroupSeed) }
 
 func runGroupSeed(seed uint64) *sim {
 	d := dice{rand.New(rand.NewPCG(seed, 5))}

@@ -194,6 +194,7 @@ func (s *sim) measure(want model.Probe) {
 			sample.Pods = append(sample.Pods, pod)
 		}
 	}
+	sample.Resume(s.sample, &s.seen.Status)
 	s.sample = sample
 }
 

@@ -70,7 +70,7 @@ func (s *sim) answerPlugin() (busy bool) {
 // Whatever the plugin does and whatever befalls the controller, no release gets past a plugin that never
 // succeeds, an abort finishes, and a plugin that recovers lets a retry through.
 func TestPluginStepsUnderDisorder(t *testing.T) {
-	forSeeds(t, *seeds/10, func(seed uint64) *sim {
+	forSeeds(t, 10, func(seed uint64) *sim {
 		d := dice{rand.New(rand.NewPCG(seed, 7))}
 		s := newSim(v1alpha1.RolloutSpec{Replicas: new(int32(4)), Strategy: v1alpha1.Strategy{Canary: &v1alpha1.CanaryStrategy{Steps: []v1alpha1.Step{
 			{Plugin: &v1alpha1.PluginStep{Name: "first"}}, {SetWeight: new(int32(25))},

@@ -142,10 +142,10 @@ func (s *sim) checkWrite(before map[string]figures, action task.Action) {
 
 func (s *sim) checkCapacity(before, after map[string]figures, pins, repins bool) {
 	fewerPods, fewerReady := s.spelledOut()
-	rescue := true // All who lose traffic have no pods, as far as the controller can know.
+	rescue := true // All who lose traffic have no pods, as far as the API server knows.
 	for hash, was := range before {
 		if after[hash].share < was.share {
-			rescue = rescue && (hash == "" || was.known == 0)
+			rescue = rescue && (hash == "" || was.serving == 0 || s.set(hash).stored.Available == 0)
 			s.echoes = append(s.echoes, echo{hash, was.share, s.now.Add(proxyLag)})
 		}
 	}

@@ -2,13 +2,10 @@ package simulation
 
 import (
 	"encoding/json"
-	"flag"
+	"errors"
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"runtime/debug"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -17,13 +14,7 @@ import (
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/rollout/progress"
-)
-
-var (
-	seeds       = flag.Uint64("seeds", 2000, "how many random runs to make")
-	maxFailures = flag.Uint64("failures", 20, "stop a test after so many runs have failed")
-	skipSeeds   = flag.Uint64("skip", 0, "leave out so many of the first runs")
-	oneSeed     = flag.Uint64("seed", 0, "make only this run, and log its transcript")
+	"evenkeel.dev/evenkeel/internal/rollout/simulation/seeds"
 )
 
 func TestMain(m *testing.M) {
@@ -31,36 +22,25 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestRandomReleases(t *testing.T) { forSeeds(t, *seeds, runSeed) }
+func TestRandomReleases(t *testing.T) { forSeeds(t, 1, runSeed) }
 
-func forSeeds(t *testing.T, count uint64, run func(seed uint64) *sim) {
-	if *oneSeed != 0 {
-		s := run(*oneSeed)
-		t.Logf("\n%s", s.readable(s.transcript))
-		if s.violation != nil {
-			t.Fatal(s.violation)
+// forSeeds makes one run for every oneIn seeds.
+func forSeeds(t *testing.T, oneIn uint64, run func(seed uint64) *sim) {
+	seeds.Each(t, oneIn, func(seed uint64) error {
+		s := run(seed)
+		if seeds.Single() {
+			t.Logf("\n%s", s.readable(s.transcript))
 		}
-		return
-	}
-	var taken, failed atomic.Uint64
-	taken.Store(*skipSeeds)
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for seed := taken.Add(1); seed <= count && failed.Load() < *maxFailures; seed = taken.Add(1) {
-				if s := run(seed); s.violation != nil {
-					failed.Add(1)
-					t.Errorf("-seed %d: %s", seed, s.readable([]string{s.violation.Error()}))
-				}
-			}
-		})
-	}
-	workers.Wait()
+		if s.violation != nil {
+			return errors.New(s.readable([]string{s.violation.Error()}))
+		}
+		return nil
+	})
 }
 
 func newRandomSim(d dice, spec v1alpha1.RolloutSpec, start func(v1alpha1.RolloutSpec, *rand.Rand) *sim) *sim {
 	s := start(spec, d.Rand)
-	if s.silent = *oneSeed == 0; !s.silent {
+	if s.silent = !seeds.Single(); !s.silent {
 		s.transcript = []string{string(must(json.Marshal(spec)))}
 	}
 	s.require(s.rollout.Fault.Message == "", "the generated spec is invalid: %s", s.rollout.Fault.Message)

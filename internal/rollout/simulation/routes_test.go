@@ -64,6 +64,8 @@ type router struct {
 	routes []*route
 	// verifies is true for one that confirms its weights, two seconds late.
 	verifies, broken bool
+	// version counts the writes to the routes, and outlasts the engine.
+	version int
 
 	want               traffic.Routing
 	changed, confirmed time.Time
@@ -204,12 +206,14 @@ func (s *sim) route(done *task.Outcomes, target traffic.Target, want traffic.Rou
 		subsets := map[string]string{canary: want.Canary.PodTemplateHash, stable: want.Stable.PodTemplateHash}
 		wrote, r.subsets = wrote || !maps.Equal(subsets, r.subsets), subsets
 	}
-	wrote = s.putRoutesBack(r) || wrote
+	if wrote = s.putRoutesBack(r) || wrote; wrote {
+		engine.version++
+	}
 	if wrote || !reflect.DeepEqual(engine.want, want) {
 		engine.want, engine.changed = want, s.now
 	}
 	result := traffic.Result{Recheck: engine.changed.Add(settleTime).Sub(s.now)}
-	result.Settling = result.Recheck > 0
+	result.Settling, result.SettleTime, result.Version = result.Recheck > 0, settleTime, strconv.Itoa(engine.version)
 	if engine.verifies {
 		if wrote {
 			engine.confirmed = s.now.Add(2 * time.Second)

@@ -260,6 +260,8 @@ func (s *sim) mishap(verb, subject, arg string) bool {
 	case "up":
 		s.down = false
 		s.restartController()
+	case "leaders": // Each lives for so long, or for ever with 0s.
+		s.lifetime = must(time.ParseDuration(subject))
 	case "kill":
 		s.restartController()
 	default:
@@ -272,6 +274,7 @@ func (s *sim) mishap(verb, subject, arg string) bool {
 func (s *sim) syncRoute() {
 	if r := s.routeInForce(); r != nil && !s.router.broken && s.inForce.Canary.PingPong == nil {
 		r.allToStable()
+		s.router.version++
 		s.router.changed, s.queued = s.now, true
 	}
 }

@@ -48,6 +48,7 @@ func (c *counted) conditions(progressing progressing) (model.Conditions, []event
 		return w.all, w.events
 	}
 	progressing.write(w)
+	w.all = w.all.WithMarks(progressing.marks)
 
 	available := s.AvailableReplicas >= c.Replicas && (c.Spec.BlueGreen == nil || c.All.ByHash(s.BlueGreen.ActiveSelector).Exists())
 	w.flag(v1alpha1.ConditionAvailable, v1alpha1.ReasonAvailable, available,
@@ -109,11 +110,7 @@ func (c *counted) configConditions(w *conditionWriter) {
 	w.problem(model.ConditionConfigUnavailable, "", c.Config.Trouble)
 	w.problem(model.ConditionConfigAwaited, "", c.Config.Awaited)
 	w.problem(model.ConditionConfigUndone, "", c.Config.Undone)
-	if kind := model.ConditionConfigSettling; c.settling() {
-		w.all = w.all.With(w.now, kind, corev1.ConditionTrue, string(kind), "A change is about to be released")
-	} else {
-		w.all = w.all.Without(kind)
-	}
+	w.all = w.all.WithChange(c.Config.Change, c.settling())
 }
 
 // failingWrite describes the first write that was refused or did not stick. A plan that

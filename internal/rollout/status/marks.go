@@ -15,14 +15,15 @@ func (c *counted) marksNow() model.Marks {
 // podsProgressed reports whether any count has passed its mark, and returns the marks from now on.
 // Pods that turn ready and crash, or are replaced, only come back to where they were, which is no progress.
 func (c *counted) podsProgressed() (bool, model.Marks) {
-	before, now := c.World.Memory.Marks, c.marksNow()
+	before, now := model.Conditions(c.Spec.Recorded().Conditions).Marks(), c.marksNow()
+	if !before.Known { // Another controller began this deadline. Marks are kept from the next progress on.
+		was, is := c.Spec.Recorded(), &c.status
+		now.Known = c.Replicas > 0 && (is.AvailableReplicas > was.AvailableReplicas || is.UpdatedReplicas > was.UpdatedReplicas ||
+			now.OtherPods < was.Replicas-was.UpdatedReplicas)
+		return now.Known, now
+	}
 	if c.Replicas == 0 {
 		return false, now
-	}
-	if !before.Known { // Status has all that is known after a restart.
-		was, is := c.Spec.Recorded(), &c.status
-		return is.AvailableReplicas > was.AvailableReplicas || is.UpdatedReplicas > was.UpdatedReplicas ||
-			now.OtherPods < was.Replicas-was.UpdatedReplicas, now
 	}
 	best := model.Marks{
 		Known: true, NextPods: max(before.NextPods, now.NextPods), NextAvailable: max(before.NextAvailable, now.NextAvailable),

@@ -79,8 +79,11 @@ func Build(in Input) Report {
 	s.Duration = c.duration()
 	report := Report{
 		Status: s, Change: change(in.Spec.Recorded(), &s), Events: slices.Concat(in.Release.Events, events),
-		Memory: model.Memory{Cost: in.Release.ReportedCost, Marks: progressing.marks, Change: in.Config.Change}, Wait: c.wait(),
+		Memory: model.Memory{Cost: in.Release.ReportedCost}, Wait: c.wait(),
 		AbortGround: in.Release.AbortGround,
+	}
+	if in.Release.RecordFirst && report.Change == Counts {
+		report.Change = Decision
 	}
 	if wake := in.Pending.AndWake(in.Config.Wake).AndWake(in.Shown.Wake).AndWake(progressing.deadline).Wake; !wake.IsZero() {
 		report.Wake = wake.Sub(in.World.Now)

@@ -38,6 +38,9 @@ func (in *Input) whyRetreating() string {
 // Those of Input answer questions and change nothing.
 type builder struct {
 	Input
+	// routingPutOff keeps the routers from being asked anything new.
+	routingPutOff bool
+
 	tasks        []task.Task
 	unavailable  []*model.ReplicaSet
 	sizes        []pods.Size

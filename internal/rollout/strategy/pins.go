@@ -63,6 +63,7 @@ func (b *builder) restorePins() {
 		if b.Spec.BlueGreen != nil && name == b.Spec.BlueGreen.PreviewService && b.previewFollowsNext() {
 			to = b.Next
 		} else if b.givesWay(to) {
+			b.noteUnavailable(side{hashes: []string{to.Hash}})
 			to = b.Stable
 		}
 		if to.Exists() {

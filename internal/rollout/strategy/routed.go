@@ -279,7 +279,11 @@ func (r *routed) route(weight int32, why string) {
 		return
 	}
 	if !reflect.DeepEqual(r.LastRouted().Routing, want) {
-		r.do(task.Route{Target: r.target, Routing: want}, why)
+		if r.routingPutOff {
+			r.inTransit = true
+		} else {
+			r.do(task.Route{Target: r.target, Routing: want}, why)
+		}
 		return
 	}
 	result := r.LastRouted().Result

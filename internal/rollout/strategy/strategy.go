@@ -42,7 +42,7 @@ type Output struct {
 	progress.Pending
 }
 
-// strategy is a way to release. Plan calls its methods once each, in this order.
+// strategy is a way to release. plan calls its methods once each, in this order.
 type strategy interface {
 	// wire points Services and routers at revisions.
 	wire()
@@ -52,10 +52,9 @@ type strategy interface {
 	placement() progress.Placement
 }
 
-// Plan returns what the Rollout's strategy asks for now.
-func Plan(in Input) Output {
-	b := &builder{Input: in}
-	s := choose(b)
+// plan runs the Rollout's strategy on an empty builder.
+func plan(b *builder) Output {
+	in, s := b.Input, choose(b)
 	if !in.Release.Vacated() {
 		b.restorePins()
 		b.pinNewServices()

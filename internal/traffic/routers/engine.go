@@ -4,7 +4,10 @@ package routers
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"reflect"
 	"sync"
 	"time"
@@ -127,7 +130,9 @@ func (e *Engine) Apply(ctx context.Context, t traffic.Target, want traffic.Routi
 		err = p.verify(t, want, planned, plugins)
 	}
 	p.putBack(planned.Dropped)
-	p.result.Settling = p.unsettled() > 0
+	if p.result.Settling = p.unsettled() > 0; p.result.Settling {
+		p.result.SettleTime, p.result.Version = p.engine.options.SettleTime, p.version(planned.Managed)
+	}
 	p.result.RecheckWithin(p.unsettled())
 	return p.result, cmp.Or(err, pluginFailure)
 }
@@ -213,6 +218,18 @@ func (p *pass) conclude(verdict traffic.Verdict) {
 // unsettled returns how much longer the proxies may be routing as they did before the last change.
 func (p *pass) unsettled() time.Duration {
 	return time.Until(p.memory.changed.Add(p.engine.options.SettleTime))
+}
+
+// version returns Result.Version. A plugin that has failed and then accepts a routing may have changed it, so that counts too.
+func (p *pass) version(managed []traffic.Ref) string {
+	sum := sha256.New()
+	fmt.Fprintln(sum, p.result.PluginFailed)
+	for _, ref := range managed {
+		if object := p.memory.objects[ref.ID()]; object != nil {
+			fmt.Fprintln(sum, object.edition)
+		}
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:8])
 }
 
 func isProblem(err error) bool {

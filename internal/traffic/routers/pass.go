@@ -42,6 +42,8 @@ type known struct {
 	// site is where it came from. Versions of two clusters cannot be compared.
 	site    *site
 	version string
+	// edition changes with whatever a proxy reads of it, and where that is possible not with its status.
+	edition string
 	json    []byte
 }
 
@@ -103,8 +105,16 @@ func (p *pass) keep(from *site, ref traffic.Ref, received *unstructured.Unstruct
 	received.SetManagedFields(nil)
 	object := traffic.Object(received.Object)
 	from.translate(object)
-	p.memory.objects[ref.ID()] = &known{site: from, version: received.GetResourceVersion(), json: object.JSON()}
+	p.memory.objects[ref.ID()] = &known{site: from, version: received.GetResourceVersion(), edition: editionOf(received), json: object.JSON()}
 	return object
+}
+
+func editionOf(object *unstructured.Unstructured) string {
+	// An Ingress has its weights in annotations, which do not change the generation.
+	if object.GetKind() == "Ingress" || object.GetGeneration() == 0 {
+		return object.GetResourceVersion()
+	}
+	return fmt.Sprint(object.GetUID(), "/", object.GetGeneration())
 }
 
 // Select implements traffic.Source.

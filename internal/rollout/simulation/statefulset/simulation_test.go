@@ -1,35 +1,26 @@
 package statefulset
 
 import (
-	"flag"
+	"errors"
 	"strings"
 	"testing"
 
 	"evenkeel.dev/evenkeel/internal/inplace"
+	"evenkeel.dev/evenkeel/internal/rollout/simulation/seeds"
 	"evenkeel.dev/evenkeel/internal/rollout/task"
 )
 
-var (
-	seeds = flag.Uint64("seeds", 250, "how many runs to make")
-	seed  = flag.Uint64("seed", 0, "make only this run, and log its transcript")
-)
-
 func TestReleases(t *testing.T) {
-	first, last := uint64(1), *seeds
-	if *seed != 0 {
-		first, last = *seed, *seed
-	}
-	failures := 0
-	for n := first; n <= last && failures < 10; n++ {
-		r := simulate(n, sabotage{})
-		if *seed != 0 {
+	seeds.Each(t, 8, func(seed uint64) error {
+		r := simulate(seed, sabotage{})
+		if seeds.Single() {
 			t.Log("\n" + strings.Join(r.log, "\n"))
 		}
 		if r.promises.broken != "" {
-			failures++
-			t.Errorf("-seed %d: %s", n, r.promises.broken)
+			return errors.New(r.promises.broken)
 		}
-	}
+		return nil
+	})
 }
 
 // sabotage is a fault that is put into Evenkeel, to show that the checks find it.
