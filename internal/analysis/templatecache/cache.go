@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"sync"
 
-	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/analysis/template"
 	"evenkeel.dev/evenkeel/internal/caches"
 	"evenkeel.dev/evenkeel/internal/kube"
