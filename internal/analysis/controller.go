@@ -47,7 +47,7 @@ type Controller struct {
 	status   kube.InlineStatus[v1alpha1.AnalysisRunStatus]
 	events   *kube.Events
 	standing *kube.Standing
-	passes   kube.PassMetrics
+	passes   *kube.PassMetrics
 	loop     *kube.Loop[kube.Key]
 	orphans  *kube.Loop[deletedRun]
 	jobs     *job.Jobs

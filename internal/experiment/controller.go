@@ -32,7 +32,7 @@ type Controller struct {
 	status   kube.InlineStatus[v1alpha1.ExperimentStatus]
 	events   *kube.Events
 	standing *kube.Standing
-	passes   kube.PassMetrics
+	passes   *kube.PassMetrics
 	loop     *kube.Loop[kube.Key]
 
 	experiments *kube.Cache[experiment]

@@ -135,11 +135,17 @@ func (c *Controller) Run(ctx context.Context) error {
 	running.Go(func() { c.workloads.run(ctx) })
 	running.Go(func() { c.configs.run(ctx) })
 	running.Go(func() { c.namespaces.Run(ctx) })
-	synced := []<-chan struct{}{c.templates.Synced(), c.namespaces.Settled()}
+	running.Go(func() {
+		// A Service is kept only if a known Rollout names it. Each of the others would have to be read in every pass.
+		if kube.Await(ctx, c.rollouts.Synced()) == nil {
+			c.services.Run(ctx)
+		}
+	})
+	synced := []<-chan struct{}{c.templates.Synced(), c.namespaces.Settled(), c.services.Synced()}
 	for _, watched := range []interface {
 		Run(context.Context)
 		Synced() <-chan struct{}
-	}{c.rollouts, c.replicaSets, c.runs, c.experiments, c.services, c.autoscalers} {
+	}{c.rollouts, c.replicaSets, c.runs, c.experiments, c.autoscalers} {
 		running.Go(func() { watched.Run(ctx) })
 		synced = append(synced, watched.Synced())
 	}

@@ -38,7 +38,7 @@ var (
 
 type metrics struct {
 	rollouts                *kube.Cache[model.Rollout]
-	passes                  kube.PassMetrics
+	passes                  *kube.PassMetrics
 	version                 prometheus.Gauge
 	events                  *prometheus.CounterVec
 	total, moving, awaiting *prometheus.HistogramVec

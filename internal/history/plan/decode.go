@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -60,10 +60,8 @@ func (r Reader) Typed(object metav1.Object, before *Object) *Object {
 	}
 	o.Spec.Replicas, o.Spec.Scaler, o.Spec.Paused = replicas, r.scaler(object), paused
 	if template != nil {
-		var generic map[string]any
 		data, _ := json.Marshal(template) // It came from the API server.
-		_ = json.Unmarshal(data, &generic)
-		o.Spec.Template = templateOf(generic)
+		o.Spec.Template = templateOf(data)
 	}
 	return o
 }
@@ -72,9 +70,10 @@ func (r Reader) Typed(object metav1.Object, before *Object) *Object {
 func (r Reader) JSON(data []byte, before *Object) (*Object, error) {
 	var head struct {
 		Metadata metav1.ObjectMeta `json:"metadata"`
-		Status   json.RawMessage   `json:"status"`
+		Spec     jsontext.Value    `json:"spec"`
+		Status   jsontext.Value    `json:"status"`
 	}
-	if err := jsonv2.Unmarshal(data, &head); err != nil {
+	if err := jsonv2.Unmarshal(data, &head, trusted); err != nil {
 		return nil, fmt.Errorf("decode a %s: %w", r.Kind.Kind, err)
 	}
 	o := r.identify(&head.Metadata)
@@ -87,30 +86,19 @@ func (r Reader) JSON(data []byte, before *Object) (*Object, error) {
 	if o.reuse(before) {
 		return o, nil
 	}
-	var whole map[string]any
-	if err := jsonv2.Unmarshal(data, &whole); err != nil {
-		return nil, fmt.Errorf("decode a %s: %w", r.Kind.Kind, err)
-	}
-	if count, found := field[float64](whole, r.ReplicasPath...); found {
+	if count, found := field[float64](data, r.ReplicasPath...); found {
 		o.Spec.Replicas, o.Spec.Scaler = new(int32(count)), r.scaler(&head.Metadata)
 	}
-	if template, found := field[map[string]any](whole, "spec", "template"); found && o.StandsFor == nil && (o.Rollout != nil || workload.ReleasedInPlace(r.Kind)) {
+	if template := member(head.Spec, "template"); template.Kind() == '{' && o.StandsFor == nil && (o.Rollout != nil || workload.ReleasedInPlace(r.Kind)) {
 		o.Spec.Template = templateOf(template)
 	}
-	paused, _ := field[bool](whole, "spec", "paused")
+	paused, _ := field[bool](head.Spec, "paused")
 	if o.Spec.Paused = paused && r.Kind == workload.Deployment; o.Rollout != nil {
-		steps, _ := field[[]any](whole, "spec", "strategy", "canary", "steps")
-		restartAt, _ := field[string](whole, "spec", "restartAt")
+		steps, _ := field[[]jsontext.Value](head.Spec, "strategy", "canary", "steps")
+		restartAt, _ := field[string](head.Spec, "restartAt")
 		o.Rollout.Paused, o.Rollout.Steps, o.Rollout.RestartAt = paused, int32(len(steps)), timeOf(restartAt)
 	}
 	return o, nil
-}
-
-// field returns the zero value for a field that is missing, or of another type.
-func field[T any](object map[string]any, path ...string) (T, bool) {
-	untyped, _, _ := unstructured.NestedFieldNoCopy(object, path...)
-	value, found := untyped.(T)
-	return value, found
 }
 
 // timeOf returns the zero time for what is not one.
@@ -175,30 +163,31 @@ func (r Reader) scaler(meta metav1.Object) string {
 		path = append(path, "f:"+name)
 	}
 	for _, entry := range meta.GetManagedFields() {
-		var owned map[string]any
-		if entry.Subresource == "status" || entry.FieldsV1 == nil || jsonv2.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) != nil {
-			continue
-		}
-		if _, owns := field[map[string]any](owned, path...); owns {
+		if entry.Subresource != "status" && entry.FieldsV1 != nil && member(entry.FieldsV1.GetRawBytes(), path...) != nil {
 			return entry.Manager
 		}
 	}
 	return ""
 }
 
-func templateOf(template map[string]any) Template {
+// canonical writes JSON as encoding/json does from maps, however it was written before. Stored sums depend on that.
+var canonical = jsonv2.JoinOptions(trusted, jsonv2.Deterministic(true), jsontext.ReorderRawObjects(true),
+	jsontext.CanonicalizeRawInts(true), jsontext.CanonicalizeRawFloats(true), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true))
+
+func templateOf(template jsontext.Value) Template {
 	var t Template
+	spec := member(template, "spec")
 	for _, list := range []string{"containers", "initContainers"} {
-		containers, _ := field[[]any](template, "spec", list)
-		for _, entry := range containers {
-			container, _ := entry.(map[string]any)
+		containers, _ := field[[]jsontext.Value](spec, list)
+		for _, container := range containers {
 			if image, found := field[string](container, "image"); found {
 				t.Images = append(t.Images, image)
 			}
 		}
 	}
-	labels, _, _ := unstructured.NestedStringMap(template, "metadata", "labels") // Anything else has none.
-	annotations, _, _ := unstructured.NestedStringMap(template, "metadata", "annotations")
+	meta, _ := field[map[string]any](template, "metadata")
+	labels, _, _ := unstructured.NestedStringMap(meta, "labels") // Anything else has none.
+	annotations, _, _ := unstructured.NestedStringMap(meta, "annotations")
 	t.RestartedAt, t.Undone = annotations[keyRestartedAt], annotations[podconfig.KeyCopies] != ""
 	// kubectl rollout undo brings that label, and the controller takes it off again.
 	delete(labels, v1alpha1.LabelPodTemplateHash)
@@ -208,14 +197,15 @@ func templateOf(template map[string]any) Template {
 			rest[key] = value
 		}
 	}
-	t.Sum = digest(maps.Collect(maps.All(labels)), rest, template["spec"])
+	data, _ := jsonv2.Marshal([]any{labels, rest, spec}, canonical) // They have just been read from JSON.
+	t.Sum = shortSum(data)
 	return t
 }
 
 func rolloutOf(meta *metav1.ObjectMeta, data []byte) (*Rollout, error) {
 	var status v1alpha1.RolloutStatus
 	if len(data) > 0 {
-		if err := jsonv2.Unmarshal(data, &status); err != nil {
+		if err := jsonv2.Unmarshal(data, &status, trusted); err != nil {
 			return nil, fmt.Errorf("decode the status of Rollout %s: %w", meta.Name, err)
 		}
 	}

@@ -136,7 +136,11 @@ func (o *Object) Inherit(before *Object) {
 
 // digest returns a short name for some values.
 func digest(values ...any) string {
-	data, _ := json.Marshal(values) // They are plain values, and what came from JSON.
+	data, _ := json.Marshal(values) // They are plain values.
+	return shortSum(data)
+}
+
+func shortSum(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:6])
 }

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unique"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -90,8 +89,8 @@ func NewReplicaSet(object *appsv1.ReplicaSet) *ReplicaSet {
 		Pods: object.Status.Replicas, Ready: object.Status.ReadyReplicas, Available: object.Status.AvailableReplicas,
 		Observed: object.Status.ObservedGeneration >= object.Generation,
 	}
-	if rs.PodLabels = NewLabels(object.Spec.Template.Labels); slices.Equal(rs.PodLabels, rs.Labels) {
-		rs.PodLabels = rs.Labels
+	if rs.PodLabels = NewLabels(object.Spec.Template.Labels); rs.PodLabels == rs.Labels {
+		rs.PodLabels = rs.Labels // One copy serves for both.
 	}
 	if surge := int32(number(notes[revision.AnnotationSurge])); surge < rs.Desired {
 		rs.Desired, rs.Surge = rs.Desired-surge, surge
@@ -206,33 +205,3 @@ func number(text string) int64 {
 	}
 	return max(n, 0)
 }
-
-// Labels is a label set, sorted by key, in a fraction of the memory of a map.
-type Labels []unique.Handle[label]
-
-type label struct{ key, value string }
-
-// NewLabels packs a label set.
-func NewLabels(set map[string]string) Labels {
-	packed := make(Labels, 0, len(set))
-	for _, key := range slices.Sorted(maps.Keys(set)) {
-		packed = append(packed, unique.Make(label{key, set[key]}))
-	}
-	return packed
-}
-
-// Lookup implements labels.Labels.
-func (l Labels) Lookup(key string) (value string, found bool) {
-	for _, handle := range l {
-		if pair := handle.Value(); pair.key == key {
-			return pair.value, true
-		}
-	}
-	return "", false
-}
-
-// Has implements labels.Labels.
-func (l Labels) Has(key string) bool { _, found := l.Lookup(key); return found }
-
-// Get implements labels.Labels.
-func (l Labels) Get(key string) string { value, _ := l.Lookup(key); return value }

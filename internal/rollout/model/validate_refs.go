@@ -116,10 +116,10 @@ func (s *Spec) validateService(c *checker, name string, service *Service, labels
 	case service.ManagedBy != "" && service.ManagedBy != s.Rollout.Name:
 		c.refuse(true, s.Rollout.ServicePath(name), "Invalid value: %q: Service %q is managed by another Rollout, %q", name, name, service.ManagedBy)
 	case labelsKnown:
-		for _, handle := range service.Selector {
-			if l := handle.Value(); s.Template.Labels[l.key] != l.value {
+		for key, value := range service.Selector.All() {
+			if s.Template.Labels[key] != value {
 				c.refuse(true, s.Rollout.ServicePath(name),
-					"Invalid value: %q: Service %q selects %s=%s, which the pod template's labels lack", name, name, l.key, l.value)
+					"Invalid value: %q: Service %q selects %s=%s, which the pod template's labels lack", name, name, key, value)
 			}
 		}
 	}

@@ -217,17 +217,16 @@ type Service struct {
 
 // Lacks returns an entry of the Service's selector, other than the hash, that a revision's pods lack. It is empty if there is none.
 func (s *Service) Lacks(rs *ReplicaSet) string {
-	for _, handle := range s.Selector {
-		want := handle.Value()
-		has := rs.PodLabels.Get(want.key) == want.value
+	for key, want := range s.Selector.All() {
+		has := rs.PodLabels.Get(key) == want
 		// Running pods keep the labels of their last role for a moment after the template has lost them.
 		if role := rs.Role; role != nil && role.Next != nil {
-			if value, set := role.Labels[want.key]; set && value != want.value {
+			if value, set := role.Labels[key]; set && value != want {
 				has = false
 			}
 		}
 		if !has {
-			return want.key + "=" + want.value
+			return key + "=" + want
 		}
 	}
 	return ""
