@@ -3,10 +3,9 @@ package experiment
 import (
 	"cmp"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/analysis"
+	"evenkeel.dev/evenkeel/internal/scrape"
 )
 
 var (
@@ -14,18 +13,14 @@ var (
 	phaseGauge = analysis.NewGauge("experiment_phase", "Whether an Experiment is in a phase. Prefer experiment_info.", "phase")
 )
 
-// Describe implements prometheus.Collector.
-func (c *Controller) Describe(to chan<- *prometheus.Desc) {
-	c.passes.Describe(to)
-	to <- infoGauge.Desc()
-	to <- phaseGauge.Desc()
-}
-
-// Collect implements prometheus.Collector.
-func (c *Controller) Collect(to chan<- prometheus.Metric) {
-	c.passes.Collect(to)
-	for _, e := range c.experiments.List() {
-		infoGauge.Emit(to, e.Key, string(cmp.Or(e.object.Status.Phase, v1alpha1.AnalysisPhasePending)))
-		phaseGauge.EmitPhases(to, e.Key, e.object.Status.Phase)
+// Scrape is the scrape.Source of the series that each Experiment has.
+func (c *Controller) Scrape(w *scrape.Writer) {
+	c.passes.Scrape(w)
+	experiments := c.experiments.List()
+	for _, e := range experiments {
+		w.Value(infoGauge, 1, e.Key.Namespace, e.Key.Name, string(cmp.Or(e.object.Status.Phase, v1alpha1.AnalysisPhasePending)))
+	}
+	for _, e := range experiments {
+		analysis.WritePhases(w, phaseGauge, e.object.Status.Phase, e.Key.Namespace, e.Key.Name)
 	}
 }

@@ -6,20 +6,20 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"evenkeel.dev/evenkeel/internal/scrape"
 )
 
 // passBuckets are the upper bounds of the histogram, in seconds.
 var passBuckets = [...]float64{0.01, 0.15, 0.25, 0.5, 1}
 
-// PassMetrics is a collector of PREFIX_reconcile and PREFIX_reconcile_error, which time and count
+// PassMetrics has PREFIX_reconcile and PREFIX_reconcile_error, which time and count
 // the passes of each object under the names that Argo Rollouts gives them.
 type PassMetrics struct {
-	seconds, failures *prometheus.Desc
+	seconds, failures *scrape.Metric
 
-	mu sync.Mutex
-	// passes takes a tenth of the memory that a HistogramVec would for each object.
+	mu     sync.Mutex
 	passes map[Key]passTally
 }
 
@@ -35,8 +35,8 @@ type passTally struct {
 func NewPassMetrics(prefix string) *PassMetrics {
 	labels := []string{"namespace", "name"}
 	return &PassMetrics{
-		seconds:  prometheus.NewDesc(prefix+"_reconcile", "Seconds that a pass over the object took.", labels, nil),
-		failures: prometheus.NewDesc(prefix+"_reconcile_error", "Passes over the object that failed.", labels, nil),
+		seconds:  scrape.NewHistogram(prefix+"_reconcile", "Seconds that a pass over the object took.", labels),
+		failures: scrape.NewCounter(prefix+"_reconcile_error", "Passes over the object that failed.", labels),
 		passes:   map[Key]passTally{},
 	}
 }
@@ -72,25 +72,17 @@ func (t passTally) with(seconds float64, failed bool) passTally {
 	return t
 }
 
-// Describe implements prometheus.Collector.
-func (m *PassMetrics) Describe(to chan<- *prometheus.Desc) {
-	to <- m.seconds
-	to <- m.failures
-}
-
-// Collect implements prometheus.Collector.
-func (m *PassMetrics) Collect(to chan<- prometheus.Metric) {
+// Scrape is a scrape.Source.
+func (m *PassMetrics) Scrape(w *scrape.Writer) {
 	m.mu.Lock()
 	passes := maps.Clone(m.passes) // No pass waits for a scrape.
 	m.mu.Unlock()
-	for key, tally := range passes {
-		buckets := map[float64]uint64{}
-		for i, bound := range passBuckets {
-			buckets[bound] = tally.within[i]
-		}
-		to <- prometheus.MustNewConstHistogram(m.seconds, tally.count, tally.seconds, buckets, key.Namespace, key.Name)
-		if tally.failed > 0 {
-			to <- prometheus.MustNewConstMetric(m.failures, prometheus.CounterValue, float64(tally.failed), key.Namespace, key.Name)
+	for key, t := range passes {
+		w.Histogram(m.seconds, scrape.Histogram{Count: t.count, Sum: t.seconds, Bounds: passBuckets[:], Within: t.within[:]}, key.Namespace, key.Name)
+	}
+	for key, t := range passes {
+		if t.failed > 0 {
+			w.Value(m.failures, float64(t.failed), key.Namespace, key.Name)
 		}
 	}
 }

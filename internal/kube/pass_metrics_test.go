@@ -3,14 +3,18 @@ package kube
 import (
 	"context"
 	"errors"
-	"strings"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/google/go-cmp/cmp"
+	"github.com/prometheus/client_golang/prometheus"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"evenkeel.dev/evenkeel/internal/scrape"
 )
 
 func TestPassesAreTimedAndCountedWhileTheirObjectExists(t *testing.T) {
@@ -26,7 +30,11 @@ func TestPassesAreTimedAndCountedWhileTheirObjectExists(t *testing.T) {
 		pass("gone", 0, errors.New("refused"), true)
 		pass("gone", 0, nil, false)
 
-		if err := testutil.CollectAndCompare(m, strings.NewReader(`
+		var page scrape.Page
+		page.Add(m.Scrape)
+		response := httptest.NewRecorder()
+		page.Handler(prometheus.NewRegistry()).ServeHTTP(response, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil))
+		if diff := cmp.Diff(`
 # HELP job_reconcile Seconds that a pass over the object took.
 # TYPE job_reconcile histogram
 job_reconcile_bucket{name="web",namespace="shop",le="0.01"} 1
@@ -40,8 +48,8 @@ job_reconcile_count{name="web",namespace="shop"} 3
 # HELP job_reconcile_error Passes over the object that failed.
 # TYPE job_reconcile_error counter
 job_reconcile_error{name="web",namespace="shop"} 1
-`)); err != nil {
-			t.Error(err)
+`, "\n"+response.Body.String()); diff != "" {
+			t.Error(diff)
 		}
 	})
 }

@@ -7,11 +7,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"evenkeel.dev/evenkeel/internal/analysis"
 	"evenkeel.dev/evenkeel/internal/analysis/job"
@@ -68,12 +66,9 @@ func (o *operator) runAnalysis(ctx context.Context, templates *templatecache.Cac
 	options.Plugins = plugins
 	runs := analysis.New(o.cluster, o.events, options)
 	experiments := experiment.New(o.cluster, o.events, o.InstanceID, runs.Runs, templates)
-	for _, collector := range []prometheus.Collector{runs.Collector(templates), experiments} {
-		if err := metrics.Registry.Register(collector); err != nil {
-			return fmt.Errorf("register the metrics of analysis: %w", err)
-		}
-		defer metrics.Registry.Unregister(collector)
-	}
+	defer o.page.Add(runs.Scrape)()
+	defer o.page.Add(analysis.TemplateSeries(templates))()
+	defer o.page.Add(experiments.Scrape)()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return runs.Run(ctx) })
 	group.Go(func() error { return experiments.Run(ctx) })

@@ -2,9 +2,6 @@ package operator
 
 import (
 	"context"
-	"fmt"
-
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"evenkeel.dev/evenkeel/internal/kube"
 )
@@ -17,10 +14,7 @@ func (o *operator) setUpGauges() {
 		if err := kube.Await(ctx, o.workloads.Settled()); err != nil {
 			return err
 		}
-		if err := metrics.Registry.Register(&o.gauges); err != nil {
-			return fmt.Errorf("register the metrics of workloads: %w", err)
-		}
-		defer metrics.Registry.Unregister(&o.gauges)
+		defer o.page.Add(o.gauges.Scrape)()
 		<-ctx.Done()
 		return nil
 	})

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -24,6 +25,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/notify"
 	"evenkeel.dev/evenkeel/internal/release"
 	"evenkeel.dev/evenkeel/internal/rollout/takeover"
+	"evenkeel.dev/evenkeel/internal/scrape"
 	"evenkeel.dev/evenkeel/internal/workload"
 	"evenkeel.dev/evenkeel/internal/workload/gauges"
 	"evenkeel.dev/evenkeel/internal/workload/watch"
@@ -41,6 +43,8 @@ type operator struct {
 	workloads *watch.Set
 	releases  *release.Controller
 	gauges    gauges.Collector
+	// page has the metrics that are not in controller-runtime's registry.
+	page scrape.Page
 	// notifications is nil if they are off.
 	notifications *notify.Controller
 	// history is nil if none is kept.
@@ -102,7 +106,7 @@ func newOperator(ctx context.Context, config *rest.Config, options Options) (*op
 	o := &operator{Options: options, cluster: cluster, events: kube.NewEvents(cluster)}
 	settings := manager.Options{
 		Scheme: scheme, Logger: log.FromContext(ctx), GracefulShutdownTimeout: new(shutdownTimeout),
-		Metrics:                metricsserver.Options{BindAddress: options.MetricsAddr},
+		Metrics:                metricsserver.Options{BindAddress: options.MetricsAddr, FilterProvider: o.metricsFilter},
 		HealthProbeBindAddress: options.HealthAddr, PprofBindAddress: options.ProfilingAddr,
 	}
 	if options.LeaderElection {
@@ -115,6 +119,11 @@ func newOperator(ctx context.Context, config *rest.Config, options Options) (*op
 		return nil, err
 	}
 	return o, nil
+}
+
+// metricsFilter puts the page in place of controller-runtime's handler, which would serve only its registry.
+func (o *operator) metricsFilter(*rest.Config, *http.Client) (metricsserver.Filter, error) {
+	return func(logr.Logger, http.Handler) (http.Handler, error) { return o.page.Handler(metrics.Registry), nil }, nil
 }
 
 func (o *operator) watchWorkloads() {

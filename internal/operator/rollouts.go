@@ -73,10 +73,13 @@ func (o *operator) runReleases(ctx context.Context) error {
 	if o.history != nil && !o.Autoscaling.Enabled { // Otherwise the HPA controller's watch tells it.
 		rollouts.TapHPAs(o.history.ReceiveHPA)
 	}
-	if err := metrics.Registry.Register(rollouts.Collector()); err != nil {
-		return fmt.Errorf("register the metrics of Rollouts: %w", err)
+	for _, collector := range rollouts.Collectors() {
+		if err := metrics.Registry.Register(collector); err != nil {
+			return fmt.Errorf("register the metrics of Rollouts: %w", err)
+		}
+		defer metrics.Registry.Unregister(collector)
 	}
-	defer metrics.Registry.Unregister(rollouts.Collector())
+	defer o.page.Add(rollouts.Scrape)()
 	defer o.gauges.AddRollouts(rollouts.Sizes)()
 
 	stop, err := o.releases.Begin(ctx, rollouts.WakeDeployments)

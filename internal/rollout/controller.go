@@ -106,7 +106,7 @@ func New(cluster *kube.Cluster, events *kube.Events, templates *templatecache.Ca
 		repeats: cache.NewExpiring(), pinnedLately: cache.NewExpiring(),
 	}
 	c.rollouts = caches.Rollouts(cluster, caches.OfInstance(options.InstanceID), decodeRollout)
-	c.metrics = newMetrics(c.rollouts, options.Version)
+	c.metrics = newMetrics(options.Version)
 	c.loop = kube.NewLoop("rollout", workers, c.metrics.passes.Measure(c.reconcile, func(key kube.Key) bool { return c.rollouts.Get(key) != nil }))
 	options.Routers.RestoreGrace = model.RestoreGrace
 	options.Routers.Plugins = options.Plugins

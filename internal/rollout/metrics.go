@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -13,12 +12,13 @@ import (
 	"evenkeel.dev/evenkeel/internal/event"
 	"evenkeel.dev/evenkeel/internal/kube"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
+	"evenkeel.dev/evenkeel/internal/scrape"
 )
 
 // The names and labels here are Argo Rollouts', so that its dashboards and alerts keep working.
 
-func gauge(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc(name, help, append([]string{"namespace", "name"}, labels...), nil)
+func gauge(name, help string, labels ...string) *scrape.Metric {
+	return scrape.NewGauge(name, help, append([]string{"namespace", "name"}, labels...))
 }
 
 var (
@@ -37,21 +37,20 @@ var (
 )
 
 type metrics struct {
-	rollouts                *kube.Cache[model.Rollout]
 	passes                  *kube.PassMetrics
 	version                 prometheus.Gauge
 	events                  *prometheus.CounterVec
 	total, moving, awaiting *prometheus.HistogramVec
 }
 
-func newMetrics(rollouts *kube.Cache[model.Rollout], version string) *metrics {
+func newMetrics(version string) *metrics {
 	duration := func(name, help string) *prometheus.HistogramVec {
 		return prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: name, Help: help, Buckets: []float64{30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14400, 28800, 86400},
 		}, []string{"status"})
 	}
 	m := &metrics{
-		rollouts: rollouts, passes: kube.NewPassMetrics("rollout"),
+		passes: kube.NewPassMetrics("rollout"),
 		version: prometheus.NewGauge(prometheus.GaugeOpts{
 			Name: "argo_rollouts_controller_info", Help: "1 on the replica that runs Rollouts.", ConstLabels: prometheus.Labels{"version": version},
 		}),
@@ -65,72 +64,34 @@ func newMetrics(rollouts *kube.Cache[model.Rollout], version string) *metrics {
 	return m
 }
 
-// Collector returns the controller's metrics.
-func (c *Controller) Collector() prometheus.Collector { return c.metrics }
-
-func (m *metrics) parts() []prometheus.Collector {
-	return []prometheus.Collector{m.passes, m.version, m.events, m.total, m.moving, m.awaiting}
+// Collectors returns the metrics that count and time what the controller does.
+func (c *Controller) Collectors() []prometheus.Collector {
+	m := c.metrics
+	return []prometheus.Collector{m.version, m.events, m.total, m.moving, m.awaiting}
 }
 
-func (m *metrics) Describe(to chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{infoGauge, phaseGauge, availableGauge, unavailableGauge, desiredGauge, updatedGauge} {
-		to <- desc
+// Scrape is the scrape.Source of the series that each Rollout has.
+func (c *Controller) Scrape(w *scrape.Writer) {
+	c.metrics.passes.Scrape(w)
+	rollouts := c.rollouts.List()
+	for _, ro := range rollouts {
+		w.Value(infoGauge, 1, ro.Namespace, ro.Name, strategyLabel(ro), routerLabel(ro.TrafficRouting()), phaseLabel(ro))
 	}
-	for _, part := range m.parts() {
-		part.Describe(to)
-	}
-}
-
-func (m *metrics) Collect(to chan<- prometheus.Metric) {
-	for _, part := range m.parts() {
-		part.Collect(to)
-	}
-	shared := labelPairs{}
-	for _, ro := range m.rollouts.List() {
-		identity := []*dto.LabelPair{{Name: new("name"), Value: &ro.Name}, shared.of("namespace", ro.Namespace)}
-		// The registry wants labels in the order of their names.
-		emit := func(desc *prometheus.Desc, value int32, labels ...*dto.LabelPair) {
-			to <- reading{desc, append(identity, labels...), float64(value)}
-		}
-		strategy, current := shared.of("strategy", strategyLabel(ro)), phaseLabel(ro)
-		emit(infoGauge, 1, shared.of("phase", current), strategy, shared.of("traffic_router", routerLabel(ro.TrafficRouting())))
-		emit(availableGauge, ro.Status.AvailableReplicas)
-		emit(unavailableGauge, ro.Status.Replicas-ro.Status.AvailableReplicas)
-		emit(desiredGauge, ptr.Deref(ro.Spec.Replicas, 1))
-		emit(updatedGauge, ro.Status.UpdatedReplicas)
+	for _, ro := range rollouts {
+		current := phaseLabel(ro)
 		for _, phase := range phases {
-			var is int32
-			if phase == current {
-				is = 1
-			}
-			emit(phaseGauge, is, shared.of("phase", phase), strategy)
+			w.Flag(phaseGauge, phase == current, ro.Namespace, ro.Name, strategyLabel(ro), phase)
 		}
 	}
-}
-
-// reading is a gauge that shares its labels with others. A scrape holds every series
-// in memory at once, and with labels of their own a fleet's would outweigh its caches.
-type reading struct {
-	desc   *prometheus.Desc
-	labels []*dto.LabelPair
-	value  float64
-}
-
-func (r reading) Desc() *prometheus.Desc { return r.desc }
-
-func (r reading) Write(to *dto.Metric) error {
-	to.Label, to.Gauge = r.labels, &dto.Gauge{Value: new(r.value)}
-	return nil
-}
-
-type labelPairs map[[2]string]*dto.LabelPair
-
-func (l labelPairs) of(name, value string) *dto.LabelPair {
-	key := [2]string{name, value}
-	if l[key] == nil {
-		l[key] = &dto.LabelPair{Name: new(name), Value: new(value)}
+	count := func(m *scrape.Metric, pods func(*model.Rollout) int32) {
+		for _, ro := range rollouts {
+			w.Value(m, float64(pods(ro)), ro.Namespace, ro.Name)
+		}
 	}
-	return l[key]
+	count(availableGauge, func(ro *model.Rollout) int32 { return ro.Status.AvailableReplicas })
+	count(unavailableGauge, func(ro *model.Rollout) int32 { return ro.Status.Replicas - ro.Status.AvailableReplicas })
+	count(desiredGauge, func(ro *model.Rollout) int32 { return ptr.Deref(ro.Spec.Replicas, 1) })
+	count(updatedGauge, func(ro *model.Rollout) int32 { return ro.Status.UpdatedReplicas })
 }
 
 func strategyLabel(ro *model.Rollout) string {

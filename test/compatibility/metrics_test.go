@@ -53,9 +53,12 @@ func (m metric) lines(f flow) (lines []string) {
 	return lines
 }
 
-// metricDefinedBy knows NewDesc, and the constructors that take options such as GaugeOpts.
+// metricDefinedBy knows the constructors of package scrape, NewDesc, and the constructors that take options such as GaugeOpts.
 func (f flow) metricDefinedBy(call *ast.CallExpr) (m metric, ok bool) {
 	callee, ok := f.objectOf(call.Fun).(*types.Func)
+	if ok && strings.Contains(callee.FullName(), "internal/scrape.New") {
+		return metric{name: call.Args[0], labels: call.Args[2:]}, true
+	}
 	if !ok || !strings.Contains(callee.FullName(), "prometheus/client_golang/prometheus") || len(call.Args) == 0 {
 		return m, false
 	}

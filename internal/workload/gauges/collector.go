@@ -10,7 +10,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/workload/watch"
 )
 
-// Collector joins what three caches know of each workload. Register it on the leader alone, so that no series is there twice.
+// Collector joins what three caches know of each workload. Scrape it on the leader alone, so that no series is there twice.
 type Collector struct {
 	// Annotated returns the workloads that have Evenkeel's keys, and the Rollouts that stand in for them.
 	Annotated func() []*workload.Object

@@ -3,10 +3,7 @@
 // A scrape reads the caches that the controllers keep anyway. So it costs no request, and a workload's series go when it does.
 package gauges
 
-import (
-	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
-)
+import "evenkeel.dev/evenkeel/internal/scrape"
 
 // The names of the series. The dashboard asks Prometheus for them.
 const (
@@ -27,8 +24,8 @@ const (
 	LabelMetric = "metric"
 )
 
-func describe(name, help string, more ...string) *prometheus.Desc {
-	return prometheus.NewDesc(name, help, append([]string{LabelGroup, LabelKind, LabelNamespace, LabelName}, more...), nil)
+func describe(name, help string, more ...string) *scrape.Metric {
+	return scrape.NewGauge(name, help, append([]string{LabelGroup, LabelKind, LabelNamespace, LabelName}, more...))
 }
 
 var (
@@ -39,46 +36,31 @@ var (
 	loadGauge    = describe(Load, "What its HPA last measured of a metric, over the target. Absent while that is unknown.", LabelMetric)
 )
 
-// Describe is part of prometheus.Collector.
-func (*Collector) Describe(to chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{desiredGauge, readyGauge, minGauge, maxGauge, loadGauge} {
-		to <- desc
-	}
-}
-
-// Collect is part of prometheus.Collector.
-func (c *Collector) Collect(to chan<- prometheus.Metric) {
-	for ref, w := range c.gather() {
-		// The registry wants labels in the order of their names.
-		group, kind := pair(LabelGroup, ref.Kind.Group), pair(LabelKind, ref.Kind.Kind)
-		name, namespace := pair(LabelName, ref.Name), pair(LabelNamespace, ref.Namespace)
-		labels := []*dto.LabelPair{group, kind, name, namespace}
-		to <- gauge{desiredGauge, labels, float64(*w.Desired)}
-		if w.Ready != nil {
-			to <- gauge{readyGauge, labels, float64(*w.Ready)}
-		}
-		if w.Bounds != nil {
-			to <- gauge{minGauge, labels, float64(w.Bounds.Min)}
-			to <- gauge{maxGauge, labels, float64(w.Bounds.Max)}
-		}
-		for metric, ratio := range w.Loads {
-			to <- gauge{loadGauge, []*dto.LabelPair{group, kind, pair(LabelMetric, metric), name, namespace}, ratio}
+// Scrape is a scrape.Source.
+func (c *Collector) Scrape(w *scrape.Writer) {
+	all := c.gather()
+	count := func(m *scrape.Metric, replicas func(known) *int32) {
+		for ref, workload := range all {
+			if n := replicas(workload); n != nil {
+				w.Value(m, float64(*n), ref.Kind.Group, ref.Kind.Kind, ref.Namespace, ref.Name)
+			}
 		}
 	}
-}
-
-func pair(name, value string) *dto.LabelPair { return &dto.LabelPair{Name: &name, Value: &value} }
-
-// gauge shares its labels with the workload's other series, because a scrape holds them all in memory at once.
-type gauge struct {
-	desc   *prometheus.Desc
-	labels []*dto.LabelPair
-	value  float64
-}
-
-func (g gauge) Desc() *prometheus.Desc { return g.desc }
-
-func (g gauge) Write(to *dto.Metric) error {
-	to.Label, to.Gauge = g.labels, &dto.Gauge{Value: new(g.value)}
-	return nil
+	count(desiredGauge, func(k known) *int32 { return k.Desired })
+	count(readyGauge, func(k known) *int32 { return k.Ready })
+	bound := func(m *scrape.Metric, replicas func(*Bounds) int32) {
+		count(m, func(k known) *int32 {
+			if k.Bounds == nil {
+				return nil
+			}
+			return new(replicas(k.Bounds))
+		})
+	}
+	bound(minGauge, func(b *Bounds) int32 { return b.Min })
+	bound(maxGauge, func(b *Bounds) int32 { return b.Max })
+	for ref, workload := range all {
+		for metric, ratio := range workload.Loads {
+			w.Value(loadGauge, ratio, ref.Kind.Group, ref.Kind.Kind, ref.Namespace, ref.Name, metric)
+		}
+	}
 }
