@@ -12,9 +12,10 @@ import (
 const (
 	// usualPercent is how far the heap grows between collections. It is mostly caches that seldom
 	// change, so with Go's default of 100 half of it would be garbage that waits, for little CPU saved.
-	usualPercent = 40
+	usualPercent = 25
 	// A collection costs as much however little garbage it finds. With a heap of 10 MiB and 100 releases under way, the usual
-	// share would be used up several times a second. So a burst gets room for burstSeconds of its garbage, up to maxRoom bytes.
+	// share would be used up several times a second. So a burst gets room for burstSeconds of its garbage, up to
+	// maxRoom bytes or the size of the heap, whichever is more.
 	burstSeconds = 5
 	maxRoom      = 32 << 20
 	// leastHeap is what Go takes any smaller heap for.
@@ -65,7 +66,7 @@ type pace struct {
 func (p pace) next(h heap) pace {
 	thisSecond := h.allocated - p.allocated
 	// One busy second, as for a scrape of the metrics, is no burst.
-	room := min(burstSeconds*min(thisSecond, p.lastSecond), maxRoom)
+	room := min(burstSeconds*min(thisSecond, p.lastSecond), max(maxRoom, h.live))
 	percent := max(usualPercent, int(100*room/max(h.live, leastHeap)))
 	// The end of a burst costs a collection, so work that hovers about the usual share must not begin one.
 	if p.percent == usualPercent && percent < 2*usualPercent {

@@ -14,12 +14,12 @@ func TestOnlyABurstGetsMoreRoom(t *testing.T) {
 		seconds []uint64
 		want    []int
 	}{
-		"a scrape at rest":        {16, []uint64{0, 20, 0, 0}, []int{40, 40, 40, 40}},
-		"light, steady work":      {16, []uint64{1, 2, 2, 1}, []int{40, 40, 40, 40}},
-		"a burst, and its end":    {10, []uint64{4, 4, 1, 0}, []int{40, 200, 50, 40}},
-		"the room has a limit":    {16, []uint64{100, 100}, []int{40, 200}},
-		"a large heap has enough": {100, []uint64{100, 100}, []int{40, 40}},
-		"before any collection":   {0, []uint64{9, 9}, []int{40, 800}},
+		"a scrape at rest":        {16, []uint64{0, 20, 0, 0}, []int{25, 25, 25, 25}},
+		"light, steady work":      {16, []uint64{1, 1, 2, 1}, []int{25, 25, 25, 25}},
+		"a burst, and its end":    {10, []uint64{4, 4, 1, 0}, []int{25, 200, 50, 25}},
+		"the room has a limit":    {16, []uint64{100, 100}, []int{25, 200}},
+		"a large heap may double": {100, []uint64{100, 100}, []int{25, 100}},
+		"before any collection":   {0, []uint64{9, 9}, []int{25, 800}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			now := pace{percent: usualPercent}
