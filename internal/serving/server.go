@@ -20,7 +20,11 @@ const drainTimeout = 5 * time.Second
 
 // Serve answers on listener until ctx ends, and then finishes the requests under way.
 func Serve(ctx context.Context, listener net.Listener, keeper *certs.Keeper, handler http.Handler) error {
+	// HTTP/2 would start a goroutine for each request, and pass it between three more, which costs more than the answer.
+	var protocols http.Protocols
+	protocols.SetHTTP1(true)
 	server := &http.Server{
+		Protocols:         &protocols,
 		Handler:           handler,
 		BaseContext:       func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,

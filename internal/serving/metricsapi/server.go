@@ -8,15 +8,21 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apiserver/pkg/authentication/authenticator"
 	"k8s.io/apiserver/pkg/authentication/authenticatorfactory"
+	"k8s.io/apiserver/pkg/authentication/group"
 	"k8s.io/apiserver/pkg/authentication/request/headerrequest"
+	"k8s.io/apiserver/pkg/authentication/request/union"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
-	genericserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/apiserver/pkg/endpoints/filters"
+	"k8s.io/apiserver/pkg/endpoints/filters/impersonation"
+	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
+	serverfilters "k8s.io/apiserver/pkg/server/filters"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
-	"sigs.k8s.io/custom-metrics-apiserver/pkg/apiserver"
 
 	"evenkeel.dev/evenkeel/internal/kube"
 )
@@ -29,6 +35,8 @@ const (
 	reviewTTL = 2 * time.Minute
 	// refusalTTL is short, so that a right that was just granted works soon.
 	refusalTTL = 10 * time.Second
+	// These are Kubernetes' defaults. They bound the requests that wait for a review.
+	reviewTimeout, maxInFlight = 10 * time.Second, 400
 )
 
 // Server answers both metrics APIs. It leaves it to the API server to say who a
@@ -54,24 +62,20 @@ func NewServer(cluster *kube.Cluster, values Values) (*Server, error) {
 		return nil, err
 	}
 
-	config := genericserver.NewConfig(apiserver.Codecs)
-	// The library insists on these two, though it neither listens nor calls itself here.
-	config.ExternalAddress, config.LoopbackClientConfig = "localhost:443", &rest.Config{}
-	config.EnableIndex, config.EnableProfiling, config.EnableMetrics, config.EnableDiscovery = false, false, false, false
-	if err := s.delegate(config, clientset); err != nil {
+	if err := s.delegate(cluster, values); err != nil {
 		return nil, fmt.Errorf("delegate authentication and authorization: %w", err)
 	}
-	server, err := (&apiserver.Config{GenericConfig: config}).Complete(nil).New("evenkeel", metrics{values}, metrics{values})
-	if err != nil {
-		return nil, fmt.Errorf("build the metrics API: %w", err)
-	}
-	s.Handler = server.GenericAPIServer.Handler
 	return s, nil
 }
 
-func (s *Server) delegate(config *genericserver.Config, clientset kubernetes.Interface) (err error) {
+// delegate sets the handler, which has the API server review each caller.
+func (s *Server) delegate(cluster *kube.Cluster, values Values) error {
+	clientset, err := kubernetes.NewForConfigAndClient(cluster.Config, &http.Client{Transport: cluster.HTTP.Transport, Timeout: reviewTimeout})
+	if err != nil {
+		return err
+	}
 	backoff := &wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Steps: 3}
-	config.Authentication.RequestHeaderConfig = &authenticatorfactory.RequestHeaderConfig{
+	headers := &authenticatorfactory.RequestHeaderConfig{
 		CAContentProvider:   s.proxyCA,
 		UsernameHeaders:     headerrequest.StringSliceProviderFunc(s.headers.UsernameHeaders),
 		UIDHeaders:          headerrequest.StringSliceProviderFunc(s.headers.UIDHeaders),
@@ -79,19 +83,39 @@ func (s *Server) delegate(config *genericserver.Config, clientset kubernetes.Int
 		ExtraHeaderPrefixes: headerrequest.StringSliceProviderFunc(s.headers.ExtraHeaderPrefixes),
 		AllowedClientNames:  headerrequest.StringSliceProviderFunc(s.headers.AllowedClientNames),
 	}
-	config.Authentication.Authenticator, _, err = authenticatorfactory.DelegatingAuthenticatorConfig{
-		RequestHeaderConfig:     config.Authentication.RequestHeaderConfig,
-		TokenAccessReviewClient: clientset.AuthenticationV1(), TokenAccessReviewTimeout: 10 * time.Second,
+	anyCaller, _, err := authenticatorfactory.DelegatingAuthenticatorConfig{
+		RequestHeaderConfig:     headers,
+		TokenAccessReviewClient: clientset.AuthenticationV1(), TokenAccessReviewTimeout: reviewTimeout,
 		CacheTTL: refusalTTL, WebhookRetryBackoff: backoff,
 	}.New()
 	if err != nil {
 		return err
 	}
-	config.Authorization.Authorizer, err = authorizerfactory.DelegatingAuthorizerConfig{
+	reviews, err := authorizerfactory.DelegatingAuthorizerConfig{
 		SubjectAccessReviewClient: clientset.AuthorizationV1(),
-		AllowCacheTTL:             reviewTTL, DenyCacheTTL: refusalTTL, WebhookRetryBackoff: backoff,
+		AllowCacheTTL:             reviewTTL - readerTTL, DenyCacheTTL: refusalTTL, WebhookRetryBackoff: backoff,
 	}.New()
-	return err
+	if err != nil {
+		return err
+	}
+	proxied := newProxy(s.proxyCA.VerifyOptions, s.headers.AllowedClientNames).vouching(group.NewAuthenticatedGroupAdder(
+		headerrequest.NewDynamic(headers.UsernameHeaders, headers.UIDHeaders, headers.GroupHeaders, headers.ExtraHeaderPrefixes)))
+	// anyCaller knows the API server too, and logs why a certificate is refused.
+	s.Handler = newShortcut(values, proxied, reviews, filtered(routes(values), union.New(proxied, anyCaller), reviews))
+	return nil
+}
+
+// filtered applies those of an API server's filters that matter to one that only reads from memory.
+// The rest, such as tracing and audit, would more than double the cost of a request.
+func filtered(handler http.Handler, callers authenticator.Request, rights authorizer.Authorizer) http.Handler {
+	paths := &request.RequestInfoFactory{APIPrefixes: sets.NewString("apis")}
+	handler = filters.WithAuthorization(handler, rights, codecs)
+	handler = serverfilters.WithMaxInFlightLimit(handler, maxInFlight, maxInFlight, nil)
+	handler = impersonation.WithConstrainedImpersonation(handler, rights, codecs)
+	handler = filters.WithAuthentication(handler, callers, filters.Unauthorized(codecs), nil, nil)
+	handler = filters.WithCacheControl(handler)
+	handler = filters.WithRequestInfo(handler, paths)
+	return serverfilters.WithPanicRecovery(handler, paths)
 }
 
 // Run follows the API server's proxy settings until ctx ends.

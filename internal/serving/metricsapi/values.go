@@ -3,8 +3,6 @@
 package metricsapi
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -16,11 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/metrics/pkg/apis/custom_metrics"
-	"k8s.io/metrics/pkg/apis/external_metrics"
 	runtimemetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
-	"sigs.k8s.io/custom-metrics-apiserver/pkg/provider"
 
 	"evenkeel.dev/evenkeel/internal/autoscale/plan"
 )
@@ -34,7 +28,7 @@ type Values interface {
 	Value(namespace, id, name string) (value float64, at time.Time, err error)
 }
 
-// metrics adapts Values to both APIs.
+// metrics reads Values for both APIs.
 type metrics struct{ values Values }
 
 // maxMultiplied bounds a multiplied value. Its target is under 1,000, so this still calls for 10,000 pods,
@@ -104,47 +98,4 @@ func notFound(cause error) error {
 	err := apierrors.NewNotFound(schema.GroupResource{}, "")
 	err.ErrStatus.Message, err.ErrStatus.Details = cause.Error(), nil
 	return err
-}
-
-func (m metrics) GetExternalMetric(
-	_ context.Context, namespace string, selector labels.Selector, info provider.ExternalMetricInfo,
-) (*external_metrics.ExternalMetricValueList, error) {
-	s, err := m.read(namespace, info.Metric, selector)
-	if err != nil {
-		return nil, err
-	}
-	return &external_metrics.ExternalMetricValueList{Items: []external_metrics.ExternalMetricValue{
-		{MetricName: info.Metric, MetricLabels: s.labels, Timestamp: s.at, Value: s.value},
-	}}, nil
-}
-
-func (m metrics) GetMetricByName(
-	_ context.Context, name types.NamespacedName, info provider.CustomMetricInfo, selector labels.Selector,
-) (*custom_metrics.MetricValue, error) {
-	s, err := m.read(name.Namespace, info.Metric, selector)
-	if err != nil {
-		return nil, err
-	}
-	return &custom_metrics.MetricValue{
-		DescribedObject: custom_metrics.ObjectReference{Namespace: name.Namespace, Name: name.Name},
-		Metric:          custom_metrics.MetricIdentifier{Name: info.Metric, Selector: &metav1.LabelSelector{MatchLabels: s.labels}},
-		Timestamp:       s.at, Value: s.value,
-	}, nil
-}
-
-func (metrics) GetMetricBySelector(
-	context.Context, string, labels.Selector, provider.CustomMetricInfo, labels.Selector,
-) (*custom_metrics.MetricValueList, error) {
-	return nil, notFound(errors.New("this API is served by Evenkeel, which has metrics only for named workloads"))
-}
-
-// The lists never change, and are never empty: kubectl complains of an empty API on every call.
-
-func (metrics) ListAllExternalMetrics() []provider.ExternalMetricInfo {
-	return []provider.ExternalMetricInfo{{Metric: plan.ServedMetric}}
-}
-
-func (metrics) ListAllMetrics() []provider.CustomMetricInfo {
-	deployments := schema.GroupResource{Group: "apps", Resource: "deployments"}
-	return []provider.CustomMetricInfo{{GroupResource: deployments, Namespaced: true, Metric: plan.ServedMetric}}
 }
