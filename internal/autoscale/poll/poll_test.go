@@ -267,3 +267,26 @@ func TestStandbyDoesNotUndoAWake(t *testing.T) {
 		wantValue(t, p, web, "50 <nil>")
 	})
 }
+
+func TestQueriesComeDueOnBeatsWithinTheirInterval(t *testing.T) {
+	bubble(t, func(t *testing.T, p *Poller, a, b *server) {
+		for i := range 300 {
+			time.Sleep(time.Millisecond)
+			p.Bind(kube.Key{Name: fmt.Sprint(i)}, queries("a", fmt.Sprint(i)), false)
+		}
+		p.Bind(web, queries("b", "up"), false)
+		a.after(5*time.Minute, func() { a.answered = nil })
+		a.after(15*time.Second, func() {
+			if beats := len(slices.CompactFunc(a.answered, time.Time.Equal)); beats < 30 || beats > 60 {
+				t.Errorf("the queries ran at %d moments of an interval, want them spread over its 60 beats", beats)
+			}
+		})
+		b.after(time.Hour, func() {
+			for i, at := range b.answered[1:] {
+				if gap := at.Sub(b.answered[i]); gap < 12*time.Second || gap > 15*time.Second {
+					t.Errorf("a query ran again after %s, want 12 to 15 s", gap)
+				}
+			}
+		})
+	})
+}

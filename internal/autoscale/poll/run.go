@@ -17,6 +17,8 @@ const (
 	Timeout = 10 * time.Second
 	// asleepInterval leaves time to wake a workload within three seconds.
 	asleepInterval = 1500 * time.Millisecond
+	// maxBeat keeps the queries that are sent together to a sixtieth of all, at the default interval.
+	maxBeat = 250 * time.Millisecond
 )
 
 // lifetime is how long a result counts: two polls, of which the second may be slow.
@@ -135,8 +137,11 @@ func (p *Poller) pause(pr *probe, now time.Time) time.Duration {
 		// The source's probes come due together, whenever each began, and so fill few requests.
 		return interval - now.Sub(pr.feed.opened)%interval
 	}
-	// The jitter spreads out the queries that all began at start-up.
-	return interval - rand.N(interval/5)
+	// The jitter spreads out the queries that all began at start-up. They then come due on the
+	// feed's beats, some at a time, since to wake the process costs more than a query does.
+	beat := min(interval/10, maxBeat)
+	pause := interval - rand.N(interval/5-beat)
+	return pause - (now.Sub(pr.feed.opened)+pause)%beat
 }
 
 // store records an outcome, and returns the HPAs for which it changes something.

@@ -21,7 +21,7 @@ type feed struct {
 	due    workqueue.TypedDelayingInterface[*probe]
 	lanes  lanes
 	probes map[source.Question]*probe
-	// opened is the moment from which the rounds of a source that takes batches are counted.
+	// opened is the moment from which its beats are counted, or its rounds if the source takes batches.
 	opened time.Time
 	// stop is nil until Run has started the feed.
 	stop func()

@@ -20,7 +20,11 @@ type server struct {
 }
 
 // Open returns a source that follows no redirect, and picks up rotated files at its next query.
-func (c Config) Open() source.Source { return c.open() }
+func (c Config) Open() source.Source {
+	s := c.open()
+	s.transport.uncompressed = true // An answer is one number, and gzip would take 40 KiB to unpack each.
+	return s
+}
 
 func (c Config) open() *server {
 	s := &server{transport: &rotatingTransport{certificates: c.tls().Certificates()}, login: newLogin(c)}

@@ -117,3 +117,19 @@ func TestSigV4(t *testing.T) {
 func trusting(t *testing.T, server *httptest.Server) *credential.TLS {
 	return &credential.TLS{CAFile: sourcetest.SecretFile(t, asPEM("CERTIFICATE", server.Certificate().Raw))}
 }
+
+func TestOnlyThePastIsAskedForCompressed(t *testing.T) {
+	accepted := make(chan string, 2)
+	config := prometheus.Config{URL: standin.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+		accepted <- r.Header.Get("Accept-Encoding")
+		answersOne(w, r)
+	})}
+	sourcetest.Must(t, up(open(t, config)).Err)
+	client, err := config.Client()
+	sourcetest.Must(t, err)
+	_, err = client.Query(t.Context(), "up[1h]")
+	sourcetest.Must(t, err)
+	if present, past := <-accepted, <-accepted; present != "" || past != "gzip" {
+		t.Errorf("the encodings are %q for a value and %q for the past, want none and gzip", present, past)
+	}
+}

@@ -13,6 +13,8 @@ import (
 // refresh must have succeeded once before RoundTrip is called.
 type rotatingTransport struct {
 	certificates *credential.Certificates
+	// uncompressed asks the server not to compress its answers.
+	uncompressed bool
 
 	mu      sync.Mutex
 	current *http.Transport
@@ -41,6 +43,7 @@ func (t *rotatingTransport) refresh() error {
 		t.current.CloseIdleConnections()
 	}
 	t.current, t.loaded = egress.Guard{}.Transport(config.Clone()), config
+	t.current.DisableCompression = t.uncompressed
 	return nil
 }
 
