@@ -2,6 +2,7 @@ package plan
 
 import (
 	"encoding/json"
+	"maps"
 	"time"
 
 	"evenkeel.dev/evenkeel/internal/podconfig"
@@ -22,11 +23,12 @@ const (
 // forValue names the wait for a query's value. An edit of the query starts another.
 func forValue(question source.Question) string { return "value-" + podconfig.ShortSum(question) }
 
-// waitsOf returns none for an HPA whose record is damaged.
+// waitsOf returns none for an HPA whose record is damaged. It leaves out a time at which no wait can have begun.
 func waitsOf(hpa *HPA) (recorded waits) {
 	if text := hpa.Annotations[keyWaits]; text == "" || json.Unmarshal([]byte(text), &recorded) != nil {
 		return nil
 	}
+	maps.DeleteFunc(recorded, func(_ string, since time.Time) bool { return since.Unix() <= 0 || since.UTC().Year() > 9999 })
 	return recorded
 }
 

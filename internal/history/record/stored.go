@@ -100,9 +100,12 @@ func Unpack(stored *corev1.ConfigMap) (History, error) {
 		return History{}, ErrDamaged
 	case head.Version > Version:
 		return History{}, ErrNewer
-	case json.Unmarshal(data, &h) != nil:
+	case json.Unmarshal(data, &h) != nil, !h.encodes():
 		return History{}, ErrDamaged
 	}
 	h.Entries = slices.DeleteFunc(h.Entries, func(e Entry) bool { return e.Kind() == "" })
 	return h, nil
 }
+
+// encodes reports whether the history can be stored again. Go reads some times that it refuses to write, such as those in the zone +24:00.
+func (h History) encodes() bool { return json.NewEncoder(io.Discard).Encode(h) == nil }
