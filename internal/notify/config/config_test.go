@@ -14,15 +14,17 @@ import (
 
 const prefix = "notifications.argoproj.io/"
 
+var soundData = map[string]string{
+	"service.slack":                "token: $slack-token",
+	"service.webhook.hook":         "url: http://hook.test",
+	"template.done":                "message: '{{.rollout.metadata.name}} is done'",
+	"trigger.on-rollout-completed": "[{send: [done]}]",
+	"trigger.on-degraded":          `[{when: "rollout.status.phase == 'Degraded'", send: [done]}]`,
+}
+
 // sound returns a configuration without faults, with further keys laid over it.
 func sound(more map[string]string) *Config {
-	data := map[string]string{
-		"service.slack":                "token: $slack-token",
-		"service.webhook.hook":         "url: http://hook.test",
-		"template.done":                "message: '{{.rollout.metadata.name}} is done'",
-		"trigger.on-rollout-completed": "[{send: [done]}]",
-		"trigger.on-degraded":          `[{when: "rollout.status.phase == 'Degraded'", send: [done]}]`,
-	}
+	data := maps.Clone(soundData)
 	maps.Copy(data, more)
 	return Parse("argo", false, data)
 }

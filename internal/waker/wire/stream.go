@@ -101,7 +101,12 @@ func readReports(ctx context.Context, address string, receive func(Report)) erro
 	if response.StatusCode != http.StatusOK {
 		return errors.New("it answered " + response.Status)
 	}
-	lines := bufio.NewScanner(response.Body)
+	return scanReports(response.Body, receive)
+}
+
+// scanReports passes on each line of a stream, and returns why that ended.
+func scanReports(stream io.Reader, receive func(Report)) error {
+	lines := bufio.NewScanner(stream)
 	lines.Buffer(nil, reportLimit)
 	for lines.Scan() {
 		var report Report
