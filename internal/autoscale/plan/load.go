@@ -110,7 +110,7 @@ func (p *Plan) unknownSince(w World, previous earlier, question source.Question,
 	if !r.EverKnown && r.Problem != "" && (wakes || fallsBack) {
 		return p.resume(previous, forValue(question), r.Since)
 	}
-	if !r.EverKnown && len(previous.waits) > 0 {
+	if !r.EverKnown {
 		p.keepWait(previous, forValue(question))
 	}
 	return r.Since

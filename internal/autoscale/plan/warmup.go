@@ -84,7 +84,6 @@ func (p *Plan) warmUpLimit(w World, previous earlier) int32 {
 
 // splitByWarmth returns the ready pods whose reading began after their warm-up, and counts those that are yet to have one.
 func splitByWarmth(sample *Sample, warmUp time.Duration) (warm []Pod, warming int) {
-	warm = make([]Pod, 0, len(sample.Pods))
 	for _, pod := range sample.Pods {
 		switch end := pod.Started.Add(warmUp); {
 		case pod.From.Before(end) && sample.At.Before(end.Add(readingLag)):
