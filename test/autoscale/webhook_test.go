@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -119,24 +120,51 @@ func TestDenyModeWithoutTheGuard(t *testing.T) {
 	})
 }
 
+// calls returns the API server's counts of its calls to the webhooks whose names end so.
+func calls(t *testing.T, suffix string) (lines string) {
+	page, err := cluster.Clientset.RESTClient().Get().AbsPath("/metrics").DoRaw(t.Context())
+	must(t, err)
+	for line := range strings.Lines(string(page)) {
+		if strings.HasPrefix(line, "apiserver_admission_webhook_request_total") && strings.Contains(line, suffix+`"`) {
+			lines += line
+		}
+	}
+	return lines
+}
+
+func TestWebhooksAreNotCalledInVain(t *testing.T) {
+	web := cluster.Deploy(t, harness.Keys{keyMax: "9", keyCPU: "50", "scaleDown.evenkeel.dev/selectPolicy": "Disabled"})
+	web.AwaitBounds(1, 9)
+	web.Scale(3)
+	awaitWarning(t, web, `{"spec":{"replicas":2}}`, "spec.replicas stays at 3")
+
+	before := calls(t, "replicas.evenkeel.dev")
+	web.Patch(`{"spec":{"minReadySeconds":1}}`)
+	web.Patch(`{"spec":{"replicas":4}}`)
+	if after := calls(t, "replicas.evenkeel.dev"); before == "" || after != before {
+		t.Errorf("the guard was called for updates that lower no count:\n%s\nthen:\n%s", before, after)
+	}
+
+	sets := cluster.Clientset.AppsV1().ReplicaSets(web.Namespace)
+	list, err := sets.List(t.Context(), metav1.ListOptions{})
+	if err != nil || len(list.Items) != 1 || list.Items[0].Annotations[keyMax] == "" {
+		t.Fatalf("got %v and error %v, want one ReplicaSet with copies of the keys", list, err)
+	}
+	before = calls(t, "evenkeel.dev")
+	_, err = sets.Patch(t.Context(), list.Items[0].Name, types.MergePatchType, []byte(`{"spec":{"replicas":1}}`), metav1.PatchOptions{})
+	must(t, err)
+	if after := calls(t, "evenkeel.dev"); after != before {
+		t.Errorf("the webhooks were called for a Deployment's ReplicaSet:\n%s\nthen:\n%s", before, after)
+	}
+}
+
 func TestWebhooksSeeOnlyOurObjectsAndFailOpen(t *testing.T) {
 	web := cluster.Deploy(t, nil)
 	awaitWarning(t, web, typo, "did you mean")
-	// The API server counts its calls to each webhook.
-	calls := func() (lines string) {
-		page, err := cluster.Clientset.RESTClient().Get().AbsPath("/metrics").DoRaw(t.Context())
-		must(t, err)
-		for line := range strings.Lines(string(page)) {
-			if strings.HasPrefix(line, "apiserver_admission_webhook_request_total") && strings.Contains(line, "evenkeel.dev") {
-				lines += line
-			}
-		}
-		return lines
-	}
-	before := calls()
+	before := calls(t, "evenkeel.dev")
 	other := cluster.Deploy(t, harness.Keys{"notevenkeel.dev/maxReplicas": "x", "evenkeel.dev.example.test/maxReplicas": "x"})
 	other.Patch(`{"spec":{"replicas":2}}`)
-	if after := calls(); before == "" || after != before {
+	if after := calls(t, "evenkeel.dev"); before == "" || after != before {
 		t.Errorf("the webhooks were called for an object without our keys:\n%s\nthen:\n%s", before, after)
 	}
 

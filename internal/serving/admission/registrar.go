@@ -34,6 +34,11 @@ var carriesOurKeys = fmt.Sprintf(`(has(object.metadata.annotations) && object.me
 object.spec.template.metadata.annotations.exists(k, k.matches(%[1]q)))`,
 	`(?i)^([^/]*\.)?(`+regexp.QuoteMeta(annotation.Domain)+`|`+regexp.QuoteMeta(annotation.LegacyDomain)+`)/`)
 
+// hasOwnKeys is carriesOurKeys without the ReplicaSets and Rollouts that only have copies of their controller's keys, or
+// Evenkeel's records. Those are written many times in each release. The webhooks pass over what other controllers own.
+var hasOwnKeys = "(" + carriesOurKeys + `) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o,
+has(o.controller) && o.controller && o.apiVersion + "/" + o.kind in ["apps/v1/Deployment", "apps/v1/StatefulSet", "argoproj.io/v1alpha1/Rollout"]))`
+
 // specChanges is a CEL expression. It leaves out the controller's own writes to metadata.
 const specChanges = `oldObject == null || !has(oldObject.spec) || !has(object.spec) || object.spec != oldObject.spec`
 
@@ -146,7 +151,7 @@ func (r *Registrar) configuration(endpoint serving.Endpoint) *v1.MutatingWebhook
 	}
 	if r.webhooks.ReplicaGuard {
 		guard := r.webhook("replicas", pathReplicas, endpoint, kinds, v1.Update)
-		guard.MatchConditions = []v1.MatchCondition{{Name: "may-be-autoscaled", Expression: "(" + carriesOurKeys + ") || (" + shrinksRollout + ")"}}
+		guard.MatchConditions = []v1.MatchCondition{{Name: "may-be-autoscaled", Expression: mayNeedGuard}}
 		c.Webhooks = append(c.Webhooks, guard, r.scaleWebhook(endpoint, kinds))
 	}
 	if opens := r.opens.Get(kube.Key{Name: policy.Name(r.install.Name)}); opens != nil && *opens != "" {

@@ -105,7 +105,7 @@ func (r *registration) webhook(name, path string, endpoint serving.Endpoint, rul
 			Service:  &v1.ServiceReference{Namespace: endpoint.Service.Namespace, Name: endpoint.Service.Name, Port: &endpoint.Port, Path: &path},
 			CABundle: r.keeper.Bundle(),
 		},
-		MatchConditions:   []v1.MatchCondition{{Name: "carries-evenkeel-annotations", Expression: carriesOurKeys}},
+		MatchConditions:   []v1.MatchCondition{{Name: "carries-evenkeel-annotations", Expression: hasOwnKeys}},
 		NamespaceSelector: &metav1.LabelSelector{}, ObjectSelector: &metav1.LabelSelector{},
 		FailurePolicy: new(v1.Ignore), TimeoutSeconds: new(int32(timeoutSeconds)),
 		MatchPolicy: new(v1.Equivalent), SideEffects: new(v1.SideEffectClassNone), ReinvocationPolicy: new(v1.NeverReinvocationPolicy),

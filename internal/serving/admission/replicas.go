@@ -16,10 +16,14 @@ import (
 	"evenkeel.dev/evenkeel/internal/workload/watch"
 )
 
-// shrinksRollout is a CEL expression for an update that lowers or drops a Rollout's replicas. Such a Rollout need not carry our keys.
-const shrinksRollout = `request.kind.group == "argoproj.io" && request.kind.kind == "Rollout" &&
-has(oldObject.spec) && has(oldObject.spec.replicas) && has(object.spec) &&
+// shrinks is a CEL expression for an update that lowers or drops spec.replicas.
+const shrinks = `has(oldObject.spec) && has(oldObject.spec.replicas) && has(object.spec) &&
 (!has(object.spec.replicas) || object.spec.replicas < oldObject.spec.replicas)`
+
+// mayNeedGuard is a CEL expression for the updates that guardReplicas may have to change. A Rollout
+// need not carry our keys, and any other custom resource may keep its count in another field.
+var mayNeedGuard = fmt.Sprintf(`request.kind.group == "argoproj.io" && request.kind.kind == "Rollout" ? (%[1]s) :
+(!(request.kind.group in ["", "apps"]) || %[1]s) && %[2]s`, shrinks, hasOwnKeys)
 
 // replicasPath is good for as long as its kind is the one being watched.
 type replicasPath struct {
