@@ -55,13 +55,14 @@ func (t *term) observe(ctx context.Context, ref watch.Ref) (_ *observation, err 
 		return nil, err
 	}
 	if s.Deployment == nil {
-		t.watches.follow(ref.Key, nil)
+		t.watches.follow(ref.Key, nil, 0)
 		return nil, nil
 	}
+	readAt := t.watches.now()
 	if err := t.reader.readAround(ctx, s); err != nil {
 		return nil, err
 	}
-	t.watches.follow(ref.Key, s.named)
+	t.watches.follow(ref.Key, s.named, readAt)
 	return s, t.readReplicaSets(ctx, s)
 }
 
@@ -143,6 +144,9 @@ func (r reader) readRollout(ctx context.Context, w workload.Whole) (*v1alpha1.Ro
 }
 
 func (t *term) readReplicaSets(ctx context.Context, s *observation) error {
+	if !s.Needs().ReplicaSets {
+		return nil
+	}
 	selector, err := metav1.LabelSelectorAsSelector(s.Deployment.Spec.Selector)
 	if err != nil {
 		return fmt.Errorf("read the Deployment's selector: %w", err)

@@ -28,7 +28,11 @@ type watches struct {
 	// named holds each Deployment's neighbours, and namers the reverse.
 	named  map[kube.Key][]neighbour
 	namers map[neighbour][]kube.Key
+	clock  tick
 }
+
+// tick counts the changes that the watches have shown, of whatever object.
+type tick uint64
 
 // neighbour is a Service or a route.
 type neighbour struct {
@@ -43,8 +47,14 @@ func newWatches(ctx context.Context, cluster *kube.Cluster, wake func(kube.Key))
 	}
 }
 
-// follow replaces the neighbours whose changes wake a Deployment.
-func (w *watches) follow(key kube.Key, neighbours []neighbour) {
+func (w *watches) now() tick {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.clock
+}
+
+// follow replaces the neighbours whose changes wake a Deployment. readAt is from before they were read.
+func (w *watches) follow(key kube.Key, neighbours []neighbour, readAt tick) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	before := w.named[key]
@@ -63,7 +73,7 @@ func (w *watches) follow(key kube.Key, neighbours []neighbour) {
 			w.started[n.resource] = true
 			w.watch(n.resource)
 		}
-		if !slices.Contains(before, n) {
+		if w.clock != readAt && !slices.Contains(before, n) {
 			w.wake(key) // It may have changed between being read and being followed.
 		}
 	}
@@ -91,13 +101,29 @@ func wakeOn[T any](w *watches, resource schema.GroupVersionResource, cache *kube
 	cache.OnChange(func(change kube.Change[T]) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
+		w.clock++
 		for _, key := range w.namers[neighbour{resource, change.Key}] {
 			if change.Old == nil || change.New == nil || inputs(*change.Old, key) != inputs(*change.New, key) {
 				w.wake(key)
 			}
 		}
 	})
+	cache.OnList(sync.OnceFunc(func() { w.wakeAll(resource) }))
 	w.start(cache.Run)
+}
+
+// wakeAll is for a kind's first listing, which does not show what was deleted before it.
+func (w *watches) wakeAll(resource schema.GroupVersionResource) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.clock++
+	for n, keys := range w.namers {
+		if n.resource == resource {
+			for _, key := range keys {
+				w.wake(key)
+			}
+		}
+	}
 }
 
 // serviceDigest is what is kept of a Service.
@@ -128,6 +154,7 @@ func (w *watches) wakeSelected(change kube.Change[serviceDigest]) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.clock++
 	for _, key := range w.namers[selecting(change.Key.Namespace, change.New.label)] {
 		w.wake(key)
 	}

@@ -36,7 +36,14 @@ func annotatedWorld() *World {
 func (w *World) settle(t *testing.T) (writes []string, last Plan) {
 	t.Helper()
 	for range 20 {
-		if last = Next(*w); last.Write == nil {
+		last = Next(*w)
+		if lean := *w; !w.Needs().ReplicaSets {
+			lean.ReplicaSets = nil
+			if diff := cmp.Diff(last, Next(lean)); diff != "" {
+				t.Errorf("the plan depends on ReplicaSets that Needs does not ask for (-with +without):\n%s", diff)
+			}
+		}
+		if last.Write == nil {
 			return writes, last
 		}
 		writes = append(writes, last.Write.String())
@@ -103,6 +110,12 @@ func (s scenario) check(t *testing.T, name string, w *World) {
 	}
 	if s.told == "" && len(last.Standing) > 0 || s.told != "" && (len(last.Standing) != 1 || !strings.Contains(last.Standing[0].Message, s.told)) {
 		t.Errorf("%s: it tells %v, want %q", name, last.Standing, s.told)
+	}
+}
+
+func TestReplicaSetsAreNotReadAtRest(t *testing.T) {
+	if takenUpWorld(t).Needs().ReplicaSets {
+		t.Error("a Deployment with good keys and its Rollout needs its ReplicaSets")
 	}
 }
 

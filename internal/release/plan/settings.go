@@ -33,6 +33,8 @@ type Needs struct {
 	AllServices bool
 	Borrower    bool
 	Claims      []string
+	// ReplicaSets is false while the Deployment has both good keys and its Rollout, as it then neither enters nor leaves.
+	ReplicaSets bool
 }
 
 // Needs says what else a decision depends on.
@@ -40,7 +42,7 @@ func (w World) Needs() Needs {
 	if w.Deployment == nil {
 		return Needs{}
 	}
-	needs := Needs{Services: []string{CanaryName(w.Deployment.Name)}}
+	needs := Needs{Services: []string{CanaryName(w.Deployment.Name)}, ReplicaSets: true}
 	settings, _ := w.settings()
 	if settings == nil {
 		needs.AllServices = w.Rollout == nil
@@ -48,6 +50,7 @@ func (w World) Needs() Needs {
 	}
 	needs.Borrower, needs.Route, needs.Services = w.Rollout == nil, settings.Route, append(needs.Services, switched(settings)...)
 	needs.AllServices, needs.Claims = settings.BlueGreen != nil, workload.ClaimsOf(&w.Deployment.Spec.Template.Spec)
+	needs.ReplicaSets = newPass(w).rollout == nil
 	return needs
 }
 

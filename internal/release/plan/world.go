@@ -26,7 +26,7 @@ type World struct {
 	Rollout *v1alpha1.Rollout
 	// Borrower names another Rollout whose workloadRef is the Deployment. It matters only before the first Rollout is made.
 	Borrower string
-	// ReplicaSets are those that the Deployment's selector matches.
+	// ReplicaSets are those that the Deployment's selector matches, if Needs asks for them.
 	ReplicaSets []appsv1.ReplicaSet
 	// ControllerRevisions are those that a StatefulSet's selector matches. They matter only while it is held and has no Rollout.
 	ControllerRevisions []appsv1.ControllerRevision
