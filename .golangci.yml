@@ -32,7 +32,7 @@ linters:
           list-mode: strict
           files:
             - "**/plan/*.go"
-            - "**/internal/{altered,annotation,event,freeze,hpa,inplace,names,ownership,podconfig,workload}/*.go"
+            - "**/internal/{altered,annotation,event,freeze,hpa,inplace,names,ownership,podconfig,quickjson,workload}/*.go"
             - "**/internal/autoscale/schedule/*.go"
             - "**/internal/rollout/{capacity,config,group,model,pods,progress,revision,status,strategy,task}/**"
             - "**/internal/traffic/*.go"
@@ -82,6 +82,7 @@ linters:
             - evenkeel.dev/evenkeel/internal/names
             - evenkeel.dev/evenkeel/internal/ownership
             - evenkeel.dev/evenkeel/internal/podconfig
+            - evenkeel.dev/evenkeel/internal/quickjson
             - evenkeel.dev/evenkeel/internal/rollout/capacity
             - evenkeel.dev/evenkeel/internal/rollout/config
             - evenkeel.dev/evenkeel/internal/rollout/group

@@ -2,7 +2,6 @@ package release
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -15,6 +14,7 @@ import (
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/kube"
+	"evenkeel.dev/evenkeel/internal/quickjson"
 	"evenkeel.dev/evenkeel/internal/release/plan"
 	"evenkeel.dev/evenkeel/internal/release/policy"
 	"evenkeel.dev/evenkeel/internal/workload"
@@ -53,10 +53,10 @@ func WhyNoPolicy(ctx context.Context, cluster *kube.Cluster, install string) (st
 // its release. The workloads are JSON, and oldJSON is empty for a new one. The faults of its keys are left to the caller.
 func (c *Controller) Warnings(ctx context.Context, oldJSON, newJSON []byte, profiles annotation.Profiles) (warnings []string) {
 	world, after := decodeWorkload(newJSON)
-	_, before := decodeWorkload(oldJSON)
 	if after == nil || after.Profile == "" && !hasKeys(after) {
 		return nil
 	}
+	_, before := decodeWorkload(oldJSON)
 	sameSettings := before != nil && before.ReleaseInputs == after.ReleaseInputs
 	if sameSettings && before.PodTemplate == after.PodTemplate {
 		return nil
@@ -131,12 +131,12 @@ func (c *Controller) rolloutOf(o *workload.Object) *workload.Object {
 func decodeWorkload(data []byte) (plan.World, *workload.Object) {
 	var head metav1.TypeMeta
 	var world plan.World
-	err := json.Unmarshal(data, &head)
+	err := quickjson.Unmarshal(data, &head)
 	switch workload.KindOf(head.APIVersion, head.Kind) {
 	case workload.Deployment:
-		err = json.Unmarshal(data, &world.Deployment)
+		err = quickjson.Unmarshal(data, &world.Deployment)
 	case workload.StatefulSet:
-		err = json.Unmarshal(data, &world.StatefulSet)
+		err = quickjson.Unmarshal(data, &world.StatefulSet)
 	}
 	if err != nil || world.Deployment == nil && world.StatefulSet == nil {
 		return world, nil

@@ -8,17 +8,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/ptr"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/quickjson"
 )
 
 // lenient decodes a part that a custom resource may use for something else.
 type lenient[T any] struct{ value T }
 
 func (l *lenient[T]) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, &l.value) != nil {
+	if quickjson.Unmarshal(data, &l.value) != nil {
 		l.value = *new(T)
 	}
 	return nil
@@ -86,7 +86,7 @@ func Decode(data []byte) (*Object, error) {
 			} `json:"conditions"`
 		}] `json:"status"`
 	}
-	if err := json.Unmarshal(data, &object); err != nil {
+	if err := quickjson.Unmarshal(data, &object); err != nil {
 		return nil, fmt.Errorf("decode the object: %w", err)
 	}
 	if object.Kind == "" {

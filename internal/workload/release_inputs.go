@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/quickjson"
 )
 
 var seed = maphash.MakeSeed()
@@ -62,18 +63,23 @@ func ClaimsOf(pod *corev1.PodSpec) (names []string) {
 func rolloutInputs(data []byte) uint64 {
 	var ro struct {
 		Metadata struct {
-			Labels          map[string]string
-			OwnerReferences []metav1.OwnerReference
-		}
+			Labels          map[string]string       `json:"labels"`
+			OwnerReferences []metav1.OwnerReference `json:"ownerReferences"`
+		} `json:"metadata"`
 		Spec struct {
-			Strategy, Selector, WorkloadRef, MinReadySeconds, RevisionHistoryLimit, ProgressDeadlineSeconds json.RawMessage
-		}
+			Strategy                json.RawMessage `json:"strategy"`
+			Selector                json.RawMessage `json:"selector"`
+			WorkloadRef             json.RawMessage `json:"workloadRef"`
+			MinReadySeconds         json.RawMessage `json:"minReadySeconds"`
+			RevisionHistoryLimit    json.RawMessage `json:"revisionHistoryLimit"`
+			ProgressDeadlineSeconds json.RawMessage `json:"progressDeadlineSeconds"`
+		} `json:"spec"`
 		Status struct {
-			Phase   v1alpha1.RolloutPhase
-			Message string
-		}
+			Phase   v1alpha1.RolloutPhase `json:"phase"`
+			Message string                `json:"message"`
+		} `json:"status"`
 	}
-	_ = json.Unmarshal(data, &ro) // Whatever it reads will do.
+	_ = quickjson.Unmarshal(data, &ro) // Whatever it reads will do.
 	if ro.Status.Phase != v1alpha1.RolloutPhaseDegraded {
 		ro.Status.Message = ""
 	}

@@ -2,7 +2,6 @@ package admission
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"evenkeel.dev/evenkeel/internal/annotation"
+	"evenkeel.dev/evenkeel/internal/quickjson"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
 
@@ -63,14 +63,18 @@ func (w *Webhooks) addReleaseWarnings(ctx context.Context, faults []string, requ
 
 // misspelt warns of annotations whose domain is not quite ours.
 func misspelt(data []byte) annotation.Faults {
-	type annotated struct {
-		Metadata struct{ Annotations map[string]string }
+	type metadata struct {
+		Annotations map[string]string `json:"annotations"`
 	}
 	var object struct {
-		annotated
-		Spec struct{ Template annotated }
+		Metadata metadata `json:"metadata"`
+		Spec     struct {
+			Template struct {
+				Metadata metadata `json:"metadata"`
+			} `json:"template"`
+		} `json:"spec"`
 	}
-	_ = json.Unmarshal(data, &object) // A custom resource may use spec.template for something else.
+	_ = quickjson.Unmarshal(data, &object) // A custom resource may use spec.template for something else.
 	return append(annotation.CheckMisspelt(object.Metadata.Annotations, ""),
 		annotation.CheckMisspelt(object.Spec.Template.Metadata.Annotations, annotation.OnTemplate)...)
 }

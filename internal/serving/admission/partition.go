@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"evenkeel.dev/evenkeel/internal/inplace"
+	"evenkeel.dev/evenkeel/internal/quickjson"
 	"evenkeel.dev/evenkeel/internal/serving"
 )
 
@@ -25,7 +26,7 @@ func (r *Registrar) partitionWebhook(endpoint serving.Endpoint, opens string) v1
 // It leaves another update strategy for the policy to refuse.
 func closePartition(_ context.Context, request admission.Request) admission.Response {
 	var before, after appsv1.StatefulSet
-	if json.Unmarshal(request.OldObject.Raw, &before) != nil || json.Unmarshal(request.Object.Raw, &after) != nil ||
+	if quickjson.Unmarshal(request.OldObject.Raw, &before) != nil || quickjson.Unmarshal(request.Object.Raw, &after) != nil ||
 		after.Spec.UpdateStrategy.Type != appsv1.RollingUpdateStatefulSetStrategyType {
 		return admission.Allowed("")
 	}
