@@ -37,6 +37,8 @@ type observation struct {
 	plan.World
 	// named are the objects whose changes, or whose coming, call for another look.
 	named []neighbour
+	// unborrowed says that a watch shows no other Rollout with the Deployment as its workloadRef.
+	unborrowed bool
 }
 
 // observe returns nil if the workload is gone.
@@ -59,6 +61,7 @@ func (t *term) observe(ctx context.Context, ref watch.Ref) (_ *observation, err 
 		return nil, nil
 	}
 	readAt := t.watches.now()
+	s.unborrowed = t.seemsUnborrowed(ref.Key)
 	if err := t.reader.readAround(ctx, s); err != nil {
 		return nil, err
 	}
@@ -77,9 +80,12 @@ func (r reader) readAround(ctx context.Context, s *observation) (err error) {
 	if s.Rollout, err = r.readRollout(ctx, s.Subject()); err != nil || s.Deployment == nil {
 		return err
 	}
-	needs := s.Needs()
+	return r.readNeeds(ctx, s, s.Needs())
+}
+
+func (r reader) readNeeds(ctx context.Context, s *observation, needs plan.Needs) (err error) {
 	if needs.Borrower {
-		if s.Borrower, err = r.borrower(ctx, client.ObjectKeyFromObject(s.Deployment)); err != nil {
+		if s.Borrower, err = r.borrower(ctx, s); err != nil {
 			return err
 		}
 	}
@@ -173,24 +179,6 @@ func (t *term) readControllerRevisions(ctx context.Context, s *observation) erro
 	}
 	s.ControllerRevisions = list.Items
 	return nil
-}
-
-// borrower leaves Rollouts undecoded, so that a malformed one hurts only itself.
-func (r reader) borrower(ctx context.Context, key kube.Key) (string, error) {
-	if _, served := r.cluster.Catalog.Lookup(v1alpha1.RolloutResource.GroupResource()); !served {
-		return "", nil
-	}
-	list := &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("RolloutList"))
-	if err := r.cluster.Client.List(ctx, list, client.InNamespace(key.Namespace)); err != nil {
-		return "", fmt.Errorf("list Rollouts: %w", err)
-	}
-	for _, ro := range list.Items {
-		if plan.Borrows(ro.Object, key.Name) {
-			return ro.GetName(), nil
-		}
-	}
-	return "", nil
 }
 
 func (r reader) readRoute(ctx context.Context, s *observation, route annotation.Route) error {

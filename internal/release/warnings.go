@@ -73,7 +73,7 @@ func (c *Controller) Warnings(ctx context.Context, oldJSON, newJSON []byte, prof
 	// A new image on a workload whose releases are in order costs no request.
 	inOrder := sameSettings && rollout != nil && rollout.Invalid == ""
 	if asks := settings != nil || faults.Fatal(); asks && !inOrder && known.Idle == "" {
-		risks, err := c.lookAround(ctx, world, &known)
+		risks, err := c.lookAround(ctx, world, before == nil, &known)
 		if err != nil {
 			log.FromContext(ctx).V(1).Info("Cannot tell whether the workload's releases can be carried out", "reason", err.Error())
 		}
@@ -100,9 +100,9 @@ func (c *Controller) Warnings(ctx context.Context, oldJSON, newJSON []byte, prof
 }
 
 // lookAround adds to the circumstances what only the API server can tell, and returns the risks.
-func (c *Controller) lookAround(ctx context.Context, world plan.World, known *plan.Circumstances) (risks []string, _ error) {
+func (c *Controller) lookAround(ctx context.Context, world plan.World, isNew bool, known *plan.Circumstances) (risks []string, _ error) {
 	world.Profiles, world.Instance, world.Ungated = known.Profiles, c.InstanceID, known.NoPolicy
-	world, err := Survey(ctx, c.Cluster, world)
+	world, err := c.glance(ctx, world, isNew)
 	if err == nil && world.Ungated == "" && !c.releasing.Load() { // Only the leader keeps the policy.
 		world.Ungated, err = WhyNoPolicy(ctx, c.Cluster, c.Install.Name)
 	}
@@ -116,6 +116,26 @@ func (c *Controller) lookAround(ctx context.Context, world plan.World, known *pl
 		risks = append(risks, risk.Message)
 	}
 	return risks, nil
+}
+
+// glance is Survey for a user who is waiting. It takes the watch's word that there
+// is no borrower, and does not look for what a new workload may yet be about to get.
+func (c *Controller) glance(ctx context.Context, w plan.World, isNew bool) (plan.World, error) {
+	raw, err := c.Cluster.JSONClient(v1alpha1.GroupVersion)
+	if err != nil {
+		return w, err
+	}
+	r, s := reader{c.Cluster, raw}, &observation{World: w}
+	if s.Rollout, err = r.readRollout(ctx, s.Subject()); err != nil || s.Deployment == nil {
+		return s.World, err
+	}
+	needs := s.Needs()
+	needs.Borrower = needs.Borrower && !c.seemsUnborrowed(client.ObjectKeyFromObject(s.Deployment))
+	if isNew {
+		needs.Route, needs.Services = nil, nil
+	}
+	err = r.readNeeds(ctx, s, needs)
+	return s.World, err
 }
 
 // rolloutOf returns the cached Rollout that Evenkeel made for a workload, or nil.

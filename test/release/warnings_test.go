@@ -66,6 +66,27 @@ func TestApplyIsToldWhatBecomesOfTheTemplate(t *testing.T) {
 	a.await(a.is(v1alpha1.RolloutPhaseDegraded), a.warns(newImage, held+"Rollout web is invalid"))
 }
 
+func TestARolloutThatHasTheDeploymentAsItsWorkloadRefKeepsIt(t *testing.T) {
+	t.Parallel()
+	// The second label is that of Evenkeel's own Rollouts, which a user's copy of one has too.
+	for _, manager := range []string{"Helm", "evenkeel"} {
+		a := deploy(t, 1)
+		a.apply(fmt.Sprintf(`
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: theirs, labels: {app.kubernetes.io/managed-by: %s}}
+spec:
+  replicas: 0
+  selector: {matchLabels: {app: web}}
+  workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  strategy: {canary: {}}`, manager))
+		const why = "Rollout theirs already has this Deployment"
+		a.await(a.warns(keyPatch(steps, "50%, pause"), why))
+		a.Annotate(harness.Keys{steps: "50%, pause"})
+		a.AwaitEvent(string(plan.ReasonBlocked), why)
+	}
+}
+
 func TestWhatWouldSpoilAReleaseIsWarnedOf(t *testing.T) {
 	t.Parallel()
 	a := deploy(t, 1)
