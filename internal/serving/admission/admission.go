@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"evenkeel.dev/evenkeel/internal/annotation"
 	"evenkeel.dev/evenkeel/internal/workload"
@@ -86,10 +85,10 @@ type Webhooks struct {
 // Handler serves the paths under Prefix.
 func (w *Webhooks) Handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("POST "+pathFaults, &admission.Webhook{Handler: admission.HandlerFunc(w.reportFaults)})
-	mux.Handle("POST "+pathSpecs, &admission.Webhook{Handler: admission.HandlerFunc(reportSpec)})
-	mux.Handle("POST "+pathReplicas, &admission.Webhook{Handler: admission.HandlerFunc(w.guardReplicas)})
-	mux.Handle("POST "+pathScale, &admission.Webhook{Handler: admission.HandlerFunc(disownScale)})
-	mux.Handle("POST "+pathPartition, &admission.Webhook{Handler: admission.HandlerFunc(closePartition)})
+	mux.Handle("POST "+pathFaults, reviewer(w.reportFaults))
+	mux.Handle("POST "+pathSpecs, reviewer(reportSpec))
+	mux.Handle("POST "+pathReplicas, reviewer(w.guardReplicas))
+	mux.Handle("POST "+pathScale, reviewer(disownScale))
+	mux.Handle("POST "+pathPartition, reviewer(closePartition))
 	return mux
 }

@@ -75,7 +75,7 @@ func NewCommands(history History, workloads *watch.Set, instanceID string, clust
 
 // Serve adds the webhooks' path, on every replica.
 func (c *Commands) Serve(mux *http.ServeMux) {
-	mux.Handle("POST "+pathCommands, &admission.Webhook{Handler: admission.HandlerFunc(c.witness)})
+	mux.Handle("POST "+pathCommands, reviewer(c.witness))
 }
 
 func (c *Commands) witness(_ context.Context, request admission.Request) admission.Response {
