@@ -58,6 +58,11 @@ func (l *Loop[K]) AddIdle(keys ...K) {
 	l.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(handler.LowPriority)}, keys...)
 }
 
+// AddUrgent queues keys ahead of all others, even those that are queued already.
+func (l *Loop[K]) AddUrgent(keys ...K) {
+	l.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(1)}, keys...)
+}
+
 // Run works the queue until ctx ends, and returns when the passes under way have.
 func (l *Loop[K]) Run(ctx context.Context) error {
 	logger := log.FromContext(ctx).WithValues("controller", l.name)

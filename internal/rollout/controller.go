@@ -121,6 +121,7 @@ func New(cluster *kube.Cluster, events *kube.Events, templates *templatecache.Ca
 	c.followAutoscalers()
 	c.followServices()
 	c.followTemplates()
+	c.rollouts.OnChange(c.hurryAbort)
 	c.stepPlugins = newStepPlugins(c, options.Plugins)
 	c.configs, c.groups, c.namespaces = newConfigs(cluster, options.CopySecrets, c.loop.Add), newGroups(c), newNamespaces(c)
 	c.workloads, c.deployments, c.podLabels = newWorkloads(c), newDeployments(c), newPodLabeller(c)
