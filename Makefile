@@ -104,7 +104,7 @@ simulation:
 
 # ARGO_CONTROLLER, KEDA_OPERATOR and KEDA_CRDS add the peers. A missed goal fails it, once all have run.
 bench:
-	status=0; for part in rollouts 'autoscale $(ARGS)' analysis waker; do go run ./bench/$$part || status=1; done; exit $$status
+	status=0; for part in rollouts 'autoscale $(ARGS)' analysis waker admission mixed; do go run ./bench/$$part || status=1; done; exit $$status
 
 image:
 	GOOS=linux GOARCH=$(ARCH) $(RELEASE) -o dist/linux-$(ARCH)/evenkeel ./cmd/evenkeel
