@@ -88,7 +88,7 @@ func TestAHiddenCanaryHasNoKnownWeight(t *testing.T) {
 	if !b.Release.WeightUnknown {
 		t.Errorf("the weight is given as %d", b.Release.Weight)
 	}
-	says(t, b.forecast(Abort).inFull(), "All traffic returns")
+	says(t, forecaster{b}.forecast(Abort).inFull(), "All traffic returns")
 }
 
 func TestAnEarlierImageIsForecastAsARollback(t *testing.T) {
