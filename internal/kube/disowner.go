@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"evenkeel.dev/evenkeel/internal/ownership"
+	"evenkeel.dev/evenkeel/internal/quickjson"
 )
 
 const (
@@ -73,7 +74,7 @@ func withManagedFields(object metav1.Object) metav1.Object {
 		return object
 	}
 	var decoded metav1.PartialObjectMetadata
-	if jsonv2.Unmarshal(raw.JSON, &decoded, asSent) != nil {
+	if jsonv2.Unmarshal(raw.JSON, &decoded, quickjson.AsSent) != nil {
 		return object
 	}
 	return &decoded

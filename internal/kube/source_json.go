@@ -17,11 +17,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
-)
 
-// asSent trusts the server's JSON as encoding/json would. That package takes
-// several times as long to pass over an object, and does so more than once.
-var asSent = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	"evenkeel.dev/evenkeel/internal/quickjson"
+)
 
 // NewJSONCache is NewRawCache for a caller that reads only the JSON.
 func NewJSONCache[T any](c *Cluster, scope Scope, decode func([]byte) *T) *Cache[T] {
@@ -52,7 +50,7 @@ func NewRawCache[T any](c *Cluster, scope Scope, decode func(*RawObject) *T) *Ca
 				return nil, err
 			}
 			reporter := apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")
-			return watch.NewStreamWatcher(jsonEvents{body, jsontext.NewDecoder(body, asSent)}, reporter), nil
+			return watch.NewStreamWatcher(jsonEvents{body, jsontext.NewDecoder(body, quickjson.AsSent)}, reporter), nil
 		},
 	}, func(object runtime.Object) *T {
 		if raw, ok := object.(*RawObject); ok {
@@ -92,7 +90,7 @@ func ParseRawObject(data []byte) (*RawObject, error) {
 			Labels          map[string]string `json:"labels"`
 		} `json:"metadata"`
 	}
-	if err := jsonv2.Unmarshal(data, &head, asSent); err != nil {
+	if err := jsonv2.Unmarshal(data, &head, quickjson.AsSent); err != nil {
 		return nil, fmt.Errorf("decode object metadata: %w", err)
 	}
 	id := head.Metadata
@@ -118,7 +116,7 @@ func decodePage(body []byte) (runtime.Object, error) {
 		Metadata metav1.ListMeta  `json:"metadata"`
 		Items    []jsontext.Value `json:"items"`
 	}
-	if err := jsonv2.Unmarshal(body, &page, asSent); err != nil {
+	if err := jsonv2.Unmarshal(body, &page, quickjson.AsSent); err != nil {
 		return nil, fmt.Errorf("decode list: %w", err)
 	}
 	list := &metainternal.List{ListMeta: page.Metadata}

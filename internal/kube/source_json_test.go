@@ -9,6 +9,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"evenkeel.dev/evenkeel/internal/quickjson"
 )
 
 // Any other error would cost a whole new listing.
@@ -20,7 +22,7 @@ func TestBrokenWatchEndsAsClientGoExpects(t *testing.T) {
 		"within an event": strings.NewReader(event[:40]),
 		"by the network":  iotest.ErrReader(io.ErrUnexpectedEOF),
 	} {
-		events := jsonEvents{decoder: jsontext.NewDecoder(io.MultiReader(strings.NewReader(event), rest), asSent)}
+		events := jsonEvents{decoder: jsontext.NewDecoder(io.MultiReader(strings.NewReader(event), rest), quickjson.AsSent)}
 		kind, first, err := events.Decode()
 		if err != nil {
 			t.Fatal(err)

@@ -3,8 +3,12 @@ package quickjson
 
 import (
 	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/util/json"
 )
+
+// AsSent is for the quick decoder. It trusts the API server's JSON as encoding/json would, which spares two checks.
+var AsSent = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // Unmarshal replaces *into by what data holds. Names are case-sensitive. Kubernetes' own decoder
 // has the last word on whatever the quick one refuses, so errors and partial results are as its are.

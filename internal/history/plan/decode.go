@@ -23,6 +23,7 @@ import (
 	"evenkeel.dev/evenkeel/internal/history/record"
 	"evenkeel.dev/evenkeel/internal/inplace"
 	"evenkeel.dev/evenkeel/internal/podconfig"
+	"evenkeel.dev/evenkeel/internal/quickjson"
 	"evenkeel.dev/evenkeel/internal/rollout/model"
 	"evenkeel.dev/evenkeel/internal/workload"
 )
@@ -73,7 +74,7 @@ func (r Reader) JSON(data []byte, before *Object) (*Object, error) {
 		Spec     jsontext.Value    `json:"spec"`
 		Status   jsontext.Value    `json:"status"`
 	}
-	if err := jsonv2.Unmarshal(data, &head, trusted); err != nil {
+	if err := jsonv2.Unmarshal(data, &head, quickjson.AsSent); err != nil {
 		return nil, fmt.Errorf("decode a %s: %w", r.Kind.Kind, err)
 	}
 	o := r.identify(&head.Metadata)
@@ -171,7 +172,7 @@ func (r Reader) scaler(meta metav1.Object) string {
 }
 
 // canonical writes JSON as encoding/json does from maps, however it was written before. Stored sums depend on that.
-var canonical = jsonv2.JoinOptions(trusted, jsonv2.Deterministic(true), jsontext.ReorderRawObjects(true),
+var canonical = jsonv2.JoinOptions(quickjson.AsSent, jsonv2.Deterministic(true), jsontext.ReorderRawObjects(true),
 	jsontext.CanonicalizeRawInts(true), jsontext.CanonicalizeRawFloats(true), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true))
 
 func templateOf(template jsontext.Value) Template {
@@ -205,7 +206,7 @@ func templateOf(template jsontext.Value) Template {
 func rolloutOf(meta *metav1.ObjectMeta, data []byte) (*Rollout, error) {
 	var status v1alpha1.RolloutStatus
 	if len(data) > 0 {
-		if err := jsonv2.Unmarshal(data, &status, trusted); err != nil {
+		if err := jsonv2.Unmarshal(data, &status, quickjson.AsSent); err != nil {
 			return nil, fmt.Errorf("decode the status of Rollout %s: %w", meta.Name, err)
 		}
 	}

@@ -5,16 +5,15 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"evenkeel.dev/evenkeel/internal/quickjson"
 )
 
 // This file reads single fields out of JSON. Decoding whole objects into maps would be a third of all that a start-up allocates.
 
-// trusted spares the checks that the API server has made already.
-var trusted = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-
 // member returns the part of an object that some names lead to, or nil.
 func member(object jsontext.Value, path ...string) jsontext.Value {
-	d := jsontext.NewDecoder(bytes.NewBuffer(object), trusted)
+	d := jsontext.NewDecoder(bytes.NewBuffer(object), quickjson.AsSent)
 	for _, name := range path {
 		if !enter(d, name) {
 			return nil
@@ -43,7 +42,7 @@ func enter(d *jsontext.Decoder, name string) bool {
 // field returns the zero value for a field that is missing, null, or of another type.
 func field[T any](object jsontext.Value, path ...string) (value T, found bool) {
 	var decoded *T
-	if jsonv2.Unmarshal(member(object, path...), &decoded, trusted) != nil || decoded == nil {
+	if jsonv2.Unmarshal(member(object, path...), &decoded, quickjson.AsSent) != nil || decoded == nil {
 		return value, false
 	}
 	return *decoded, true

@@ -7,13 +7,13 @@ import (
 	"regexp"
 	"slices"
 
-	jsonv2 "github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"evenkeel.dev/evenkeel/api/rollouts/v1alpha1"
+	"evenkeel.dev/evenkeel/internal/quickjson"
 )
 
 // DecodeRollout digests a Rollout from its JSON. One whose spec does not fit
@@ -52,17 +52,8 @@ func DecodeWhole(data []byte) (*v1alpha1.Rollout, error) {
 	if err := v1alpha1.CheckAmounts(data); err != nil {
 		return nil, err
 	}
-	if ro, ok := decodeQuickly(data); ok {
-		return ro, nil
-	}
 	var ro v1alpha1.Rollout
-	return &ro, json.Unmarshal(data, &ro)
-}
-
-// decodeQuickly takes a fraction of the time of Kubernetes' decoder, which has the last word on whatever this refuses.
-func decodeQuickly(data []byte) (*v1alpha1.Rollout, bool) {
-	var ro v1alpha1.Rollout
-	return &ro, jsonv2.Unmarshal(data, &ro) == nil
+	return &ro, quickjson.Unmarshal(data, &ro)
 }
 
 var absurdAmount = regexp.MustCompile(`[eE][+-]?[0-9]{3}`)

@@ -34,8 +34,8 @@ func TestBothDecodersAgree(t *testing.T) {
 		if err := json.Unmarshal(data, &want); err != nil {
 			t.Fatal(err)
 		}
-		if got, ok := decodeQuickly(data); !ok || !reflect.DeepEqual(got, &want) {
-			t.Fatalf("the quick decoder (accepted: %t) differs on %s", ok, data)
+		if got, err := DecodeWhole(data); err != nil || !reflect.DeepEqual(got, &want) {
+			t.Fatalf("the quick decoder (error: %v) differs on %s", err, data)
 		}
 	}
 }
