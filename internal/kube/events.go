@@ -13,9 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -38,8 +36,6 @@ const (
 // has lost a Lease drops the Events of the work that it did under that Lease, and no others.
 type Events struct {
 	cluster *Cluster
-	// sender leaves the server's answers undecoded.
-	sender rest.Interface
 	// backlogs has a queue for each worker. One object's Events share one, and so stay in order.
 	backlogs [eventWorkers]chan *queuedEvent
 	// stamp makes names unique, and sorts an object's Events in the order they were recorded.
@@ -53,16 +49,12 @@ type queuedEvent struct {
 }
 
 // NewEvents returns a recorder that collects Events until Run is called.
-func NewEvents(cluster *Cluster) (*Events, error) {
-	sender, err := cluster.restClient(corev1.SchemeGroupVersion, runtime.ContentTypeProtobuf)
-	if err != nil {
-		return nil, err
-	}
-	e := &Events{cluster: cluster, sender: sender}
+func NewEvents(cluster *Cluster) *Events {
+	e := &Events{cluster: cluster}
 	for i := range e.backlogs {
 		e.backlogs[i] = make(chan *queuedEvent, eventBacklog)
 	}
-	return e, nil
+	return e
 }
 
 // Record logs an Event and queues it. It waits only while the backlog is full.
@@ -127,10 +119,7 @@ func (e *Events) send(ctx context.Context, told *queuedEvent) {
 	}
 	err := retry.OnError(wait.Backoff{Duration: 250 * time.Millisecond, Factor: 3, Steps: 4},
 		func(err error) bool { return !final(err) && !Refused(err) && !errors.Is(err, ErrFenced) },
-		func() error {
-			return e.sender.Post().Namespace(told.Namespace).Resource("events").Param("fieldManager", FieldOwner).
-				Body(told.Event).Do(withFences(ctx, told.fences)).Error()
-		})
+		func() error { return e.cluster.Client.Create(withFences(ctx, told.fences), told.Event) })
 	if err != nil && !final(err) {
 		log.FromContext(ctx).Error(err, "Cannot record an Event", "reason", told.Reason, "object", told.Namespace+"/"+told.InvolvedObject.Name)
 	}

@@ -1,9 +1,7 @@
 package kube
 
 import (
-	"bytes"
 	"context"
-	"io"
 	"net/http"
 	"slices"
 	"sync"
@@ -12,51 +10,41 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"evenkeel.dev/evenkeel/internal/event"
 )
 
-// eventServer notes the messages of the Events that reach it, and answers with each as the API server does.
-type eventServer struct {
+// fencedClient notes the messages of the Events that get through the fenced transport.
+type fencedClient struct {
+	client.Client
 	mu   sync.Mutex
 	sent []string
 }
 
-func (s *eventServer) RoundTrip(request *http.Request) (*http.Response, error) {
-	body, err := io.ReadAll(request.Body)
-	if err != nil {
-		return nil, err
+func (c *fencedClient) Create(ctx context.Context, object client.Object, _ ...client.CreateOption) error {
+	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, "/", nil)
+	if _, err := (fenced{wire{}}).RoundTrip(request); err != errSent { //nolint:bodyclose,errorlint // There is no response, and no wrapping.
+		return err
 	}
-	var told corev1.Event
-	if err := runtime.DecodeInto(scheme.Codecs.UniversalDeserializer(), body, &told); err != nil {
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.sent = append(s.sent, told.Message)
-	return &http.Response{
-		StatusCode: http.StatusCreated, Header: http.Header{"Content-Type": {runtime.ContentTypeProtobuf}}, Body: io.NopCloser(bytes.NewReader(body)),
-	}, nil
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.sent = append(c.sent, object.(*corev1.Event).Message)
+	return nil
 }
 
 func TestALeaderSendsNoEventOnceItsLeaseHasRunOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		server, fence := &eventServer{}, NewFence(slowLock{}, 10*time.Second)
+		server, fence := &fencedClient{}, NewFence(slowLock{}, 10*time.Second)
 		if err := fence.Update(t.Context(), resourcelock.LeaderElectionRecord{HolderIdentity: "me"}); err != nil {
 			t.Fatal(err)
 		}
-		events, err := NewEvents(&Cluster{Config: &rest.Config{QPS: -1}, HTTP: &http.Client{Transport: fenced{server}}})
-		if err != nil {
-			t.Fatal(err)
-		}
+		events := NewEvents(&Cluster{Client: server})
 		everywhere, stop := context.WithCancel(t.Context())
 		var running sync.WaitGroup
 		running.Go(func() { events.Run(everywhere) })
-		leading, web := fence.Guard(everywhere), corev1.ObjectReference{Namespace: "shop", Name: "web", UID: "web"}
+		leading, web := fence.Guard(everywhere), corev1.ObjectReference{UID: "web"}
 
 		events.Record(leading, web, event.Event{Message: "in time"})
 		time.Sleep(15 * time.Second)

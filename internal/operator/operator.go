@@ -103,10 +103,7 @@ func newOperator(ctx context.Context, config *rest.Config, options Options) (*op
 		return nil, fmt.Errorf("reach the cluster at %s: %w", config.Host, err)
 	}
 	cluster.Disowner = kube.NewDisowner(cluster.Client)
-	o := &operator{Options: options, cluster: cluster}
-	if o.events, err = kube.NewEvents(cluster); err != nil {
-		return nil, err
-	}
+	o := &operator{Options: options, cluster: cluster, events: kube.NewEvents(cluster)}
 	settings := manager.Options{
 		Scheme: scheme, Logger: log.FromContext(ctx), GracefulShutdownTimeout: new(shutdownTimeout),
 		Metrics:                metricsserver.Options{BindAddress: options.MetricsAddr, FilterProvider: o.metricsFilter},

@@ -20,21 +20,17 @@ type child[T any] struct {
 	digest *T
 }
 
-func sameRun(a, b *model.Run) bool { return reflect.DeepEqual(a, b) }
-
-// follow wakes Rollouts for the changes of their children, unless the two versions are alike.
-func follow[T any](c *Controller, cache *kube.Cache[child[T]], alike func(a, b *T) bool) *children[T] {
+func follow[T any](c *Controller, cache *kube.Cache[child[T]]) *children[T] {
 	cache.OnChange(func(change kube.Change[child[T]]) {
-		was, is := change.Old, change.New
-		if change.Initial || was != nil && is != nil && was.parent == is.parent && alike(was.digest, is.digest) {
+		if change.Initial || reflect.DeepEqual(change.Old, change.New) {
 			return
 		}
-		for _, version := range []*child[T]{was, is} {
+		for _, version := range []*child[T]{change.Old, change.New} {
 			switch {
 			case version == nil:
 			case version.parent.Name != "":
-				wakeUnlessSeen(c, change, version.parent)
-			case version == is && (was == nil || was.parent != is.parent):
+				wake(c, change, version.parent)
+			case change.New == version && (change.Old == nil || change.Old.parent != version.parent):
 				wake(c, change, c.rolloutsIn(version.parent.Namespace)...)
 			default:
 				// An orphan that could not be adopted is still a revision of the Rollout that it is named after.

@@ -4,7 +4,6 @@ package rollout
 import (
 	"context"
 	"fmt"
-	"maps"
 	"sync"
 	"time"
 
@@ -80,7 +79,6 @@ type Controller struct {
 	// marked finds Services by the Rollout that they are marked for.
 	marked *kube.Index[service]
 
-	underWay *underWay
 	// countsDue holds, for each Rollout whose recorded pod counts are behind, when they will be written.
 	countsDue perRollout[time.Time]
 	samples   perRollout[*model.Sample]
@@ -105,7 +103,7 @@ func New(cluster *kube.Cluster, events *kube.Events, templates *templatecache.Ca
 	c := &Controller{
 		cluster: cluster, raw: raw, events: events, templates: templates, warmUp: options.WarmUp, ungated: options.Ungated,
 		notifier: options.Notifier, history: options.History,
-		repeats: cache.NewExpiring(), pinnedLately: cache.NewExpiring(), underWay: newUnderWay(),
+		repeats: cache.NewExpiring(), pinnedLately: cache.NewExpiring(),
 	}
 	c.rollouts = caches.Rollouts(cluster, caches.OfInstance(options.InstanceID), decodeRollout)
 	c.metrics = newMetrics(options.Version)
@@ -113,11 +111,11 @@ func New(cluster *kube.Cluster, events *kube.Events, templates *templatecache.Ca
 	options.Routers.RestoreGrace = model.RestoreGrace
 	options.Routers.Plugins = options.Plugins
 	c.routers = routers.New(cluster, options.Routers, func(key kube.Key) { c.loop.Add(key) })
-	c.rollouts.OnChange(c.rolloutChanged)
+	c.rollouts.OnChange(func(change kube.Change[model.Rollout]) { wake(c, change, change.Key) })
 
-	c.replicaSets = follow(c, caches.ReplicaSets(cluster, trimReplicaSet), (*model.ReplicaSet).PlansLike)
-	c.runs = follow(c, caches.AnalysisRuns(cluster, caches.WithLabel(v1alpha1.LabelRolloutType), decodeAnalysisRun), sameRun)
-	c.experiments = follow(c, caches.Experiments(cluster, caches.WithLabel(v1alpha1.LabelPodTemplateHash), decodeExperiment), sameRun)
+	c.replicaSets = follow(c, caches.ReplicaSets(cluster, trimReplicaSet))
+	c.runs = follow(c, caches.AnalysisRuns(cluster, caches.WithLabel(v1alpha1.LabelRolloutType), decodeAnalysisRun))
+	c.experiments = follow(c, caches.Experiments(cluster, caches.WithLabel(v1alpha1.LabelPodTemplateHash), decodeExperiment))
 	c.followAutoscalers()
 	c.followServices()
 	c.followTemplates()
@@ -185,24 +183,6 @@ func wake[T any](c *Controller, change kube.Change[T], keys ...kube.Key) {
 				c.loop.AddIdle(key)
 			}
 		}
-	}
-}
-
-// wakeUnlessSeen is wake for a change that each round of a pass would take up in full.
-func wakeUnlessSeen[T any](c *Controller, change kube.Change[T], key kube.Key) {
-	if change.Own || change.Initial || !c.underWay.tell(key) {
-		wake(c, change, key)
-	}
-}
-
-func (c *Controller) rolloutChanged(change kube.Change[model.Rollout]) {
-	was, is := change.Old, change.New
-	// A pass checks the analyses, whose arguments may read labels and annotations, only in its first round.
-	if was != nil && is != nil && was.UID == is.UID && was.Generation == is.Generation &&
-		maps.Equal(was.Labels, is.Labels) && maps.Equal(was.Annotations, is.Annotations) {
-		wakeUnlessSeen(c, change, change.Key)
-	} else {
-		wake(c, change, change.Key)
 	}
 }
 

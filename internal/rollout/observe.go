@@ -23,7 +23,6 @@ import (
 func (p *pass) observe(ctx context.Context, uid types.UID, generation int64) error {
 	w, first := &p.world, !p.observed
 	p.observed = true
-	p.underWay.observing(p.key)
 	w.Rollout = p.rollouts.Get(p.key)
 	if w.Rollout == nil || w.Rollout.Generation != generation || w.Rollout.UID != uid || w.Rollout.DeletionTimestamp != nil {
 		return errOutdated

@@ -79,15 +79,7 @@ func (c *Controller) reconcile(ctx context.Context, key kube.Key) (time.Duration
 	}
 	p := &pass{Controller: c, key: key, deleted: map[types.UID]bool{}, fetched: map[string]*model.Service{}}
 	p.world.Rollout = ro
-	succeeded := false
-	c.underWay.begin(key)
-	defer func() {
-		if c.underWay.end(key, succeeded) {
-			c.loop.Add(key)
-		}
-	}()
 	wake, err := p.converge(ctx, ro)
-	succeeded = err == nil && len(p.retry) == 0 && len(p.done.Failed) == 0
 	if errors.Is(err, errOutdated) {
 		// The change may be one of our own writes, or have come back with one, and then wakes nobody.
 		if c.rollouts.Get(key) != ro {

@@ -168,7 +168,7 @@ type ReplicaSet struct {
 	FullLoad float64
 
 	Pods, Ready, Available int32
-	// Observed is true once its own controller has seen the latest spec. PlansLike must know of each decision that reads it.
+	// Observed is true once its own controller has seen the latest spec.
 	Observed bool
 	// Failure is its ReplicaFailure condition.
 	Failure *v1alpha1.Condition

@@ -55,12 +55,8 @@ func (s *sim) deliver(lag float64) (behind bool) {
 		s.seenDeployment = s.deployment
 	}
 	for _, rs := range s.sets {
-		was, queued := rs.seen, s.queued
 		if !cached(rs.stored) || s.lagging != "ReplicaSet" && arrives(rs.seen != rs.stored) {
 			rs.seen = rs.stored
-		}
-		if was != rs.seen && was.PlansLike(rs.seen) {
-			s.queued = queued
 		}
 	}
 	for _, r := range s.runs {
@@ -112,8 +108,6 @@ func (s *sim) pass() {
 	}
 	var w model.World
 	var done task.Outcomes
-	// Changes that a round has observed get another pass only if something has failed.
-	sawChanges := false
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.require(false, "panic: %v", cause)
@@ -129,9 +123,7 @@ func (s *sim) pass() {
 		}
 		if s.chance(s.disorder / 2) {
 			s.evolve()
-			queued := s.queued
 			s.deliver(s.disorder)
-			sawChanges, s.queued = sawChanges || s.queued, queued
 		}
 		if was := w.Rollout; was != nil && (was.Generation != s.seen.Generation || was.UID != s.seen.UID) {
 			s.queued = true
@@ -153,7 +145,6 @@ func (s *sim) pass() {
 			if s.waiting, s.memory = next.Wait, next.Memory; next.Wake > 0 {
 				s.wakeBy(s.now.Add(next.Wake))
 			}
-			s.queued = s.queued || sawChanges && len(done.Failed) > 0
 			s.endPass(done.Failed)
 			return
 		case s.seen != s.rollout || s.chance(s.disorder/4): // A conflict, or another refusal.
@@ -270,9 +261,7 @@ func (s *sim) perform(done *task.Outcomes, tasks []task.Task) bool {
 		if before := s.snapshot(); s.apply(done, t.Action) {
 			s.undone.Done(t.Action, s.now)
 			s.wrote(before, t.Action, describe(t.Action), t.Why)
-			// Kubernetes can answer one write before the next is made. Writes are judged by the
-			// size that the controller knew of when it planned them, so a new size arrives only afterwards.
-			if s.noteHandBack(t.Action); s.syncDeployment() && (s.seenDeployment == nil || s.seenDeployment.replicas == s.deployment.replicas) {
+			if s.noteHandBack(t.Action); s.syncDeployment() { // Kubernetes can answer one write before the next is made.
 				s.deliver(s.disorder)
 			}
 		}
