@@ -122,7 +122,7 @@ linters:
       # The commands that only read have watches of their own.
       - linters: [forbidigo]
         text: package caches
-        path: ^internal/(caches|inspect|dashboard)/
+        path: ^internal/(caches|kube|inspect|dashboard)/
       # The other patterns apply to the same files as depguard's rule "pure".
       - linters: [forbidigo]
         text: a planner

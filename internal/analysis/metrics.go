@@ -44,14 +44,14 @@ func (c *Controller) Scrape(w *scrape.Writer) {
 	c.passes.Scrape(w)
 	runs := c.Runs.List()
 	for _, run := range runs {
-		w.Value(runInfo, 1, run.Key.Namespace, run.Key.Name, string(cmp.Or(run.Status.Phase, v1alpha1.AnalysisPhasePending)))
+		w.Value(runInfo, 1, run.Namespace, run.Name, string(cmp.Or(run.Status.Phase, v1alpha1.AnalysisPhasePending)))
 	}
 	for _, run := range runs {
-		WritePhases(w, runPhase, run.Status.Phase, run.Key.Namespace, run.Key.Name)
+		WritePhases(w, runPhase, run.Status.Phase, run.Namespace, run.Name)
 	}
 	for _, run := range runs {
 		for _, m := range distinct(run.metrics) {
-			w.Value(runMetricType, 1, run.Key.Namespace, run.Key.Name, m.name, m.typeLabel())
+			w.Value(runMetricType, 1, run.Namespace, run.Name, m.name, m.typeLabel())
 		}
 	}
 	for _, run := range runs {
@@ -60,7 +60,7 @@ func (c *Controller) Scrape(w *scrape.Writer) {
 			if at := slices.IndexFunc(run.Status.MetricResults, func(r v1alpha1.MetricResult) bool { return r.Name == m.name }); at >= 0 {
 				result = run.Status.MetricResults[at]
 			}
-			WritePhases(w, runMetricPhase, result.Phase, run.Key.Namespace, run.Key.Name, m.name, m.typeLabel(), strconv.FormatBool(result.DryRun))
+			WritePhases(w, runMetricPhase, result.Phase, run.Namespace, run.Name, m.name, m.typeLabel(), strconv.FormatBool(result.DryRun))
 		}
 	}
 }

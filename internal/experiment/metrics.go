@@ -18,9 +18,9 @@ func (c *Controller) Scrape(w *scrape.Writer) {
 	c.passes.Scrape(w)
 	experiments := c.experiments.List()
 	for _, e := range experiments {
-		w.Value(infoGauge, 1, e.Key.Namespace, e.Key.Name, string(cmp.Or(e.object.Status.Phase, v1alpha1.AnalysisPhasePending)))
+		w.Value(infoGauge, 1, e.Namespace, e.Name, string(cmp.Or(e.object.Status.Phase, v1alpha1.AnalysisPhasePending)))
 	}
 	for _, e := range experiments {
-		analysis.WritePhases(w, phaseGauge, e.object.Status.Phase, e.Key.Namespace, e.Key.Name)
+		analysis.WritePhases(w, phaseGauge, e.object.Status.Phase, e.Namespace, e.Name)
 	}
 }

@@ -60,7 +60,7 @@ func (p *Page) Handler(registry prometheus.Gatherer) http.Handler {
 			http.Error(response, "Cannot gather the metrics: "+err.Error(), http.StatusInternalServerError)
 			return
 		}
-		format := expfmt.Negotiate(request.Header)
+		format := expfmt.NegotiateAccept(request.Header, expfmt.DefaultAcceptedFormats()...)
 		response.Header().Set("Content-Type", string(format))
 		w := newWriter(response, format)
 		for _, family := range families {
