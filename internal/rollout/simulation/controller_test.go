@@ -234,6 +234,14 @@ func (s *sim) observe(w *model.World, listed bool) {
 
 // perform does tasks up to the first that fails. It reports whether the pass can go on.
 func (s *sim) perform(done *task.Outcomes, tasks []task.Task) bool {
+	// Kubernetes can answer one write before the next is made. But the controller looks at its caches only between
+	// plans, and the checks go by what it has seen. So nothing reaches the caches until the plan's last write.
+	answered := false
+	defer func() {
+		if answered {
+			s.deliver(s.disorder)
+		}
+	}()
 	for _, t := range tasks {
 		refusal, undone := s.refusal(t.Action), s.undone.Admit(t.Action, s.now)
 		switch {
@@ -261,9 +269,8 @@ func (s *sim) perform(done *task.Outcomes, tasks []task.Task) bool {
 		if before := s.snapshot(); s.apply(done, t.Action) {
 			s.undone.Done(t.Action, s.now)
 			s.wrote(before, t.Action, describe(t.Action), t.Why)
-			if s.noteHandBack(t.Action); s.syncDeployment() { // Kubernetes can answer one write before the next is made.
-				s.deliver(s.disorder)
-			}
+			s.noteHandBack(t.Action)
+			answered = s.syncDeployment() || answered
 		}
 	}
 	return true
