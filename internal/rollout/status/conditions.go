@@ -48,7 +48,7 @@ func (c *counted) conditions(progressing progressing) (model.Conditions, []event
 		return w.all, w.events
 	}
 	progressing.write(w)
-	w.all = w.all.WithMarks(progressing.marks)
+	w.all = w.all.WithMarks(progressing.marks).WithTemplateHash(w.now, c.Next, c.Release.Updating())
 
 	available := s.AvailableReplicas >= c.Replicas && (c.Spec.BlueGreen == nil || c.All.ByHash(s.BlueGreen.ActiveSelector).Exists())
 	w.flag(v1alpha1.ConditionAvailable, v1alpha1.ReasonAvailable, available,

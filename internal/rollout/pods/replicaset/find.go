@@ -100,6 +100,9 @@ func (s *Set) recordedHash() string {
 	if record := s.Next.Record; record != nil && record.ReplacesTemplate == s.Spec.Template.Sum.Hash(nil) && record.Replaces == s.Spec.Recorded().StableRS {
 		return record.Replaces
 	}
+	if model.NewestHasTemplate(s.Spec.Recorded(), s.Spec.Template.Sum) {
+		return s.Spec.Recorded().CurrentPodHash
+	}
 	return ""
 }
 
