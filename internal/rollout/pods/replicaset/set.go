@@ -32,7 +32,9 @@ func (s *Set) Rollback() *progress.Rollback {
 	if previous == 0 || previous >= s.Stable.Revision {
 		return nil
 	}
-	back := &progress.Rollback{Unproven: s.unproven(s.Next), Running: s.World.Now.Before(s.Next.Deadline)}
+	// Nor do the pods that such a release has left behind count as those from when it was stable.
+	running := s.World.Now.Before(s.Next.Deadline) && previous == s.Next.PreviousRevision()
+	back := &progress.Rollback{Unproven: s.unproven(s.Next), Running: running}
 	for _, rs := range s.Old {
 		if number := cmp.Or(stableAs(rs), rs.Revision); previous < number && number < s.Stable.Revision {
 			back.Between++
