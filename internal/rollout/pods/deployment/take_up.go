@@ -100,8 +100,9 @@ func (s *Set) Awaited() progress.Pending {
 		return progress.Pending{Wait: progress.Wait{For: progress.ForDeployment}}
 	}
 	// A Deployment that was restored in mid-release may be ahead of the ReplicaSet that records an abort.
+	// One whose pods were moved is paused, so its pod template may be one that has never run, whatever its state says.
 	end := s.Spec.Rollout.CreationTimestamp.Add(model.RestoreGrace)
-	if s.deployment().State.Gated() && s.Spec.Recorded().StableRS == "" && !s.Match().Exists() && s.World.Now.Before(end) {
+	if !s.kubernetesCreates() && s.Spec.Recorded().StableRS == "" && !s.Match().Exists() && s.World.Now.Before(end) {
 		return progress.Pending{Wait: progress.Wait{For: progress.ForRestore, Until: end}, Wake: end}
 	}
 	return s.Set.Awaited()
@@ -117,7 +118,10 @@ func (s *Set) Recover() *progress.Recovered {
 	// A Deployment that is restored at rest, and ahead of its ReplicaSets, gets its stable one from Kubernetes.
 	// That has no record, and those of the older ones are out of date.
 	serving := s.servesAlone()
-	if found != nil && active(serving) && serving.ScaledBy == inplace.ByDeployment && serving.Record == nil && serving.Hash != found.Stable {
+	if len(s.running()) == 0 { // Those may have higher numbers, too.
+		serving = s.Match()
+	}
+	if found != nil && serving.ScaledBy == inplace.ByDeployment && serving.Record == nil && serving.Hash != found.Stable {
 		return &progress.Recovered{Stable: serving.Hash, Current: serving.Hash}
 	}
 	return found
