@@ -54,9 +54,11 @@ func (w *World) ServiceNames() []string {
 
 // StrategySettled reports whether the strategy in force is sure to stay so until the next edit: the spec
 // is valid, no edit waits to be recorded, and the revisions that would hold such a record are in sight.
+// Where they hold none, as after a takeover, an edit of the wiring cannot be seen, so the stable revision must be alone.
 func (s *Spec) StrategySettled(w *World) bool {
 	all, status := Members(w), &w.Rollout.Status
-	return !s.Invalid() && s.Edit == nil && all.ByHash(status.StableRS).Exists() && all.ByHash(status.CurrentPodHash).Exists()
+	newest := all.ByHash(status.CurrentPodHash)
+	return !s.Invalid() && s.Edit == nil && all.ByHash(status.StableRS).Exists() && newest.Exists() && (newest.Record != nil || stableAlone(w, nil))
 }
 
 // Edit is a valid change of spec.strategy that has yet to be recorded as in force.
