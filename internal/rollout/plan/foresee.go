@@ -34,7 +34,7 @@ type Outlook struct {
 }
 
 // Foresee runs the stages that decide, again and again, on a copy of a world in which each of their tasks succeeds.
-// It changes nothing that it is given. It reports false if they do not come to rest.
+// It changes nothing that it is given. It reports false if they do not come to rest, or if that depends on values that were not read.
 func Foresee(w model.World) (Outlook, bool) {
 	w.ReplicaSets, w.Runs = slices.Clone(w.ReplicaSets), slices.Clone(w.Runs)
 	f := &foresight{world: w, done: task.Outcomes{Listed: true, DeploymentRead: true}}
@@ -42,7 +42,7 @@ func Foresee(w model.World) (Outlook, bool) {
 	const spare, mostSteps = 30, 200
 	for range spare + 3*min(len(w.Rollout.CanarySteps()), mostSteps) {
 		if !f.round() {
-			return f.Outlook, true
+			return f.Outlook, !f.guessed
 		}
 	}
 	return Outlook{}, false
@@ -51,6 +51,8 @@ func Foresee(w model.World) (Outlook, bool) {
 type foresight struct {
 	world model.World
 	done  task.Outcomes
+	// guessed is true once a decision has rested on values of the configuration that were not read.
+	guessed bool
 	Outlook
 }
 
@@ -63,6 +65,9 @@ func (f *foresight) round() bool {
 		return true
 	}
 	now = now.decide(found)
+	// A pod template that cannot be taken up may look like the stable revision's, and come with other values.
+	undone := now.release.AbortGround == progress.AbortedByUndo
+	f.guessed = f.guessed || undone && now.revisions.Stable.OnCopies() && !now.spec.Template.ConfigKnown
 	f.First, f.Revision = cmp.Or(f.First, now.release), now.revisions.Next.Revision
 	f.Unstarted = now.set().Match() != now.revisions.Next
 	if now.release.RecordFirst {

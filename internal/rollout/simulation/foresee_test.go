@@ -121,7 +121,9 @@ func (s *sim) checkForecast(verb, image string) (kind string) {
 		return ""
 	}
 	outlook, known := plan.Foresee(w)
-	if s.require(known, "%s has no forecast", verb); !known {
+	// A paused Deployment takes up no pod template, and a client cannot tell whether this one has the stable revision's values.
+	unreadable := s.tracksConfig && s.paused() && s.deployment != nil && s.current != s.stable && podOf(s.image) == podOf(s.stable)
+	if s.require(known || unreadable, "%s has no forecast", verb); !known {
 		return ""
 	}
 	want := standingOf(&outlook.Last.Status, outlook.Revision, outlook.Switched)
@@ -230,5 +232,15 @@ func TestStepOutcomes(t *testing.T) {
 		if got := cmp.Or(string(outcomes), "none"); got != test.want || s.violation != nil {
 			t.Errorf("%s: got %s (%v), want %s", test.name, got, s.violation, test.want)
 		}
+	}
+}
+
+// The dashboard would hide its Retry button if the forecast said that the abort stays.
+func TestNoForecastRestsOnUnreadValues(t *testing.T) {
+	s := newScenario(t, "{deployment: new, config: true, replicas: 2, strategy: {canary: {steps: [{setWeight: 50}, {pause: {}}]}}}")
+	s.play("wait 2m", "release 2a", "wait 1m", "pause", "release 1b", "wait 1m", "abort", "wait 1m")
+	w, applies := s.suppose("retry", "")
+	if _, known := plan.Foresee(w); known || !applies {
+		t.Errorf("the retry applies: %t, and has a forecast: %t\n%s", applies, known, s.readable(s.transcript))
 	}
 }
