@@ -3,6 +3,8 @@ package simulation
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"testing"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -147,4 +149,44 @@ func (d dice) lossEvent(s *sim) []string {
 		}
 	}
 	return []string{"unpin " + service}
+}
+
+// Each of these needs several accidents at once. The checks of every write judge them, and then those of a settled Rollout.
+func TestRareAccidents(t *testing.T) {
+	const (
+		canary    = "strategy: {canary: {steps: [{setWeight: 50}, {pause: {}}]}}"
+		blueGreen = "strategy: {blueGreen: {activeService: active, autoPromotionEnabled: false}}"
+		plain     = "deployment: plain, "
+		// Kubernetes has made the ReplicaSets of v1 and v2, and v2 is stable.
+		keysAtV2 = "release 2; wait 1m; keys; wait 1m; "
+	)
+	for _, test := range []struct{ name, spec, script, stable string }{
+		{"an aborted ReplicaSet that Kubernetes made is deleted", plain + canary,
+			keysAtV2 + "release 1; wait 1m; abort; wait 1m; delete 1", "2"},
+		{"a moved Deployment is restored with a new template", canary, "upgrade; wait 1m; release 2; restore late", "1"},
+		{"a Deployment is restored and scaled to zero", plain + canary,
+			keysAtV2 + "release 3; wait 1m; promote; wait 1m; release 2; wait 1m; promote; wait 1m; " +
+				"restore late; wait 5s; down; wait 1m; scale 0; wait 1m; up", "2"},
+		{"a dropped release leaves pods behind", plain + blueGreen,
+			keysAtV2 + "release 1; wait 1m; release 3; wait 5s; release 1", "2"},
+		{"the wiring is edited with no record", plain + "strategy: {canary: {" + routed + "}}",
+			"release 2; wait 1m; keys; wait 1m; linger 1; set strategy {canary: {}}", "2"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			s := newScenario(t, "{replicas: 4, "+test.spec+"}")
+			for line := range strings.SplitSeq(test.script, "; ") {
+				if image, is := strings.CutPrefix(line, "linger "); is { // The caches show a pod that is on its way out.
+					rs := s.setOf(image)
+					rs.update(func(st *model.ReplicaSet) { st.Pods = 1 })
+					rs.seen, s.lagging = rs.stored, "ReplicaSet"
+				} else {
+					s.do(line)
+				}
+			}
+			s.play("wait 5s", "lag none")
+			if s.settle(); s.violation != nil || s.stable != test.stable {
+				t.Errorf("v%s is stable, want v%s: %v\n%s", s.stable, test.stable, s.violation, s.readable(s.transcript))
+			}
+		})
+	}
 }

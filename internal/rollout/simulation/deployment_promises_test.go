@@ -22,6 +22,8 @@ func (s *sim) gateFromNow() {
 	s.unsaved, s.statusLost = append(s.unsaved, s.stable), true
 	if s.stable == "" {
 		s.unsaved = nil
+	} else if !s.has(s.stable) && !slices.ContainsFunc(s.backup, func(rs *replicaSet) bool { return rs.image == s.stable }) {
+		s.unsaved = append(s.unsaved, s.current) // It stood in for a deleted stable revision, and a new template makes it stable.
 	}
 	s.stable, s.stableHash, s.current = current.image, current.stored.Hash, current.image
 	s.promoted, s.lineage = append(s.promoted, s.stable), append(s.lineage, s.stable)

@@ -409,6 +409,9 @@ func (s *sim) mayBeStable(image string) bool {
 
 // cameToRest is called after a pass that has left nothing undone, so that all is recorded that will be.
 func (s *sim) cameToRest() {
+	if s.restoring() {
+		return // The records that are still to come back know nothing of what has happened since the backup.
+	}
 	if !s.policies[refuseRecord] && !s.policies[stripAnnotations] && s.seen.Status.StableRS != "" && s.setOf(s.image) != nil {
 		s.unsaved, s.statusLost, s.abortSaved = nil, false, true
 	}

@@ -66,7 +66,8 @@ func (s *sim) readIntent() {
 // If the stable version is gone, one other may serve in its place.
 func (s *sim) stableAlone() bool {
 	if s.restoring() {
-		return slices.Contains(s.unsaved, "") // Nothing tells the Rollout from a new one.
+		// Nothing tells the Rollout from a new one. That is also so once Kubernetes has made a Deployment's first revision again.
+		return slices.Contains(s.unsaved, "") || s.deployment != nil && len(s.sets) > 0 && s.seen.Revision() <= 1
 	}
 	if s.stableGone() {
 		return len(slices.DeleteFunc(slices.Clone(s.sets), func(rs *replicaSet) bool { return rs.seen.Desired+rs.seen.Pods == 0 })) <= 1
