@@ -75,6 +75,9 @@ func Next(w model.World, done task.Outcomes) Plan {
 		release = release.Restarted()
 	}
 
+	if now.inPlace() {
+		want.Placement = now.deployment().Placed(want.Placement)
+	}
 	release, gates := progress.Advance(release, want.Placement)
 	release, request, nextCall := progress.CallPlugin(release, gates.Wait)
 	if tasks := callPlugin(now, request); len(tasks) > 0 {

@@ -22,7 +22,7 @@ const (
 // a Deployment at the first write that is refused, before it has come to the status.
 func (s *Set) Report(rollout *v1alpha1.RolloutStatus) []task.Task {
 	d := s.deployment()
-	if d.Deleting || !slices.ContainsFunc(s.All, taken) {
+	if d.Deleting || !slices.ContainsFunc(s.All, taken) || s.stillLooking() {
 		return nil
 	}
 	action, want := task.ReportDeployment{State: s.state(rollout), OnCopies: s.onCopies()}, s.count()
@@ -31,7 +31,7 @@ func (s *Set) Report(rollout *v1alpha1.RolloutStatus) []task.Task {
 	if s.kubernetesCounts() || s.untaken() {
 		updated := want.Updated
 		if want = d.Status; action.OnCopies { // Kubernetes counts none of those as updated.
-			want.Updated = min(updated, want.Replicas)
+			want.Updated = s.shortOfDone(min(updated, want.Replicas), want.Replicas)
 		}
 	}
 	switch reason, message := s.progressing(rollout); {
@@ -124,14 +124,20 @@ func (s *Set) count() model.DeploymentStatus {
 		status.Unavailable += rs.Desired + rs.Surge - rs.Available
 	}
 	if match := s.Match(); match.Native {
-		status.Updated = match.Pods
-	}
-	// Were all pods updated only because the stable revision has yet to get its own, kubectl would call the release done.
-	if status.Updated == status.Replicas && s.Match() != s.Stable && active(s.Stable) && active(s.Match()) {
-		status.Updated = max(status.Updated-1, 0)
+		status.Updated = s.shortOfDone(match.Pods, status.Replicas)
 	}
 	status.Unavailable, status.HasMinimum = max(status.Unavailable, 0), status.Available >= d.MinAvailable
 	return status
+}
+
+// shortOfDone returns how many of all pods to report as updated. If all of them are only because the stable revision has yet
+// to get its own, or because the pod template's have yet to go, that is one less: kubectl would call the release done.
+func (s *Set) shortOfDone(updated, all int32) int32 {
+	match := s.Match()
+	if updated == all && match != s.Stable && s.World.Workload.Replicas > 0 && (active(s.Stable) || !active(match)) {
+		return max(updated-1, 0)
+	}
+	return updated
 }
 
 // progressing returns the reason and the message of the Progressing condition.

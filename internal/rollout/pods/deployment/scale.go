@@ -30,11 +30,8 @@ func (s *Set) shareSize() []task.Task {
 // Scale implements pods.Scaler. A ReplicaSet is locked before Evenkeel sizes any, and the
 // stable one is unlocked once Kubernetes would give it the same size as the plan does.
 func (s *Set) Scale(sizes pods.Sizes) ([]task.Task, progress.Wait) {
-	tasks, wait := s.Set.Scale(sizes)
-	tasks = slices.DeleteFunc(tasks, func(t task.Task) bool {
-		rs := t.Action.(task.Scale).ReplicaSet
-		return rs.Native && !taken(rs) // Nothing keeps Kubernetes from undoing its size.
-	})
+	tasks, wait := s.Set.Scale(s.withinRoom(sizes))
+	tasks = slices.DeleteFunc(tasks, func(t task.Task) bool { return !sizable(t.Action.(task.Scale).ReplicaSet) })
 	alone := s.leftToKubernetes(sizes, tasks)
 	var locks []task.Task
 	for _, rs := range s.All {
@@ -42,10 +39,12 @@ func (s *Set) Scale(sizes pods.Sizes) ([]task.Task, progress.Wait) {
 			locks = append(locks, task.New(task.HandTo{ReplicaSet: rs, Scaler: inplace.ByEvenkeel}, "Evenkeel is to size the revisions"))
 		}
 	}
-	switch {
+	switch mark := s.markFirst(tasks); {
 	case len(locks) > 0:
 		// Beside an unlocked ReplicaSet, Kubernetes would undo each size.
 		return s.Failed.Untried(locks...), progress.Wait{For: progress.ForSizes}
+	case len(mark) > 0:
+		return mark, wait
 	case sizes.Replicas == 0 && len(tasks) > 0 && s.Stable.ScaledBy == inplace.ByEvenkeel:
 		return s.restartDeadline(tasks...), wait
 	case !alone:
@@ -67,10 +66,59 @@ func (s *Set) Scale(sizes pods.Sizes) ([]task.Task, progress.Wait) {
 	return s.restartDeadline(unlock...), wait
 }
 
-// markAgain is for a stable revision on copies that Kubernetes has just scaled. See task.HandTo.Marks.
+// markFirst gives a Deployment that has no state one, ahead of tasks that size its ReplicaSets. Without surge there may be
+// a moment with no pods, in which the admission policy would let Kubernetes start a pod template that has no ReplicaSet.
+func (s *Set) markFirst(tasks []task.Task) []task.Task {
+	d := s.deployment()
+	if len(tasks) == 0 || d.State != "" || !d.NoSurge || d.Deleting || s.stillLooking() || s.Stable.ScaledBy != inplace.ByEvenkeel {
+		return nil
+	}
+	mark := task.ReportDeployment{State: inplace.Releasing, OnCopies: s.onCopies()}
+	return s.Failed.Untried(task.New(mark, "the admission policy goes by that"))
+}
+
+// sizable is false for a ReplicaSet whose size nothing keeps Kubernetes from undoing.
+func sizable(rs *model.ReplicaSet) bool { return taken(rs) || !rs.Native }
+
+// withinRoom returns the sizes less the growth that needs the room of a ReplicaSet that cannot be shrunk.
+func (s *Set) withinRoom(sizes pods.Sizes) pods.Sizes {
+	if !sizes.Bounded || !s.untaken() {
+		return sizes
+	}
+	var occupied int32
+	for _, size := range sizes.Each {
+		if rs := s.ByName(size.Name); !sizable(rs) {
+			occupied += max(rs.Desired-size.Replicas, 0)
+		}
+	}
+	sizes.Each = slices.Clone(sizes.Each)
+	for i, size := range slices.Backward(sizes.Each) { // The stable revision comes first, and is the last to go without.
+		if rs := s.ByName(size.Name); sizable(rs) {
+			cut := min(max(size.Replicas-rs.Desired, 0), occupied)
+			sizes.Each[i].Replicas, occupied = size.Replicas-cut, occupied-cut
+		}
+	}
+	return sizes
+}
+
+// Placed keeps a release from its promotion until the revision that it replaces is locked, or Kubernetes could start that again.
+// A release with pods has had the lock since its first one.
+func (s *Set) Placed(placement progress.Placement) progress.Placement {
+	if placement.Done && s.Release.Going() && s.Release.Step() == nil && s.Stable.ScaledBy == inplace.ByDeployment {
+		return progress.Placement{Wait: progress.Wait{For: progress.ForSizes}}
+	}
+	return placement
+}
+
+// markAgain is for a stable revision whose marks do not suit the size that Kubernetes has given it. See task.HandTo.Marks.
+// One on copies loses its mark whenever it is scaled. Another may have been scaled while it was being taken up.
 func (s *Set) markAgain() []task.Task {
 	rs := s.Stable
-	if !rs.OnCopies() || !active(rs) || rs.Desired != s.World.Workload.Replicas || rs.DeploymentSizedFor != rs.Desired {
+	outdated := rs.DeploymentSizedFor != rs.Desired
+	if rs.OnCopies() {
+		outdated = rs.DeploymentSizedFor == rs.Desired
+	}
+	if !outdated || !active(rs) || rs.Desired != s.World.Workload.Replicas {
 		return nil
 	}
 	return s.Failed.Untried(task.New(task.HandTo{ReplicaSet: rs, Scaler: inplace.ByDeployment}, "Kubernetes is only to scale it"))
@@ -80,7 +128,7 @@ func (s *Set) markAgain() []task.Task {
 // the Deployment's replicas, and the Deployment controller would see to that by itself.
 func (s *Set) leftToKubernetes(sizes pods.Sizes, tasks []task.Task) bool {
 	replicas, stable := s.World.Workload.Replicas, s.Stable
-	if !stable.Exists() || sizes.Replicas != replicas || s.Release.Releasing() && replicas > 0 {
+	if !stable.Exists() || sizes.Replicas != replicas || s.Release.Going() || s.Release.Releasing() && replicas > 0 {
 		return false
 	}
 	for _, size := range sizes.Each {

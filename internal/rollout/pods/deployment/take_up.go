@@ -27,6 +27,12 @@ func (s *Set) untaken() bool {
 	return slices.ContainsFunc(s.All, func(rs *model.ReplicaSet) bool { return !taken(rs) })
 }
 
+// stillLooking reports whether a Deployment without a state may have a ReplicaSet that no cache has.
+// It must get no state then, as only the lack of one makes the next pass look again.
+func (s *Set) stillLooking() bool {
+	return s.deployment().State == "" && (!s.Listed || slices.ContainsFunc(s.All, func(rs *model.ReplicaSet) bool { return !sizable(rs) }))
+}
+
 // rolling reports whether a rolling update from before the release annotations is under way, and Kubernetes can finish it.
 func (s *Set) rolling() bool {
 	match := s.Match()

@@ -126,7 +126,7 @@ func (s *Set) surge(rs *model.ReplicaSet, size pods.Size, sizes pods.Sizes) int3
 		surge, _ = s.restartPace(sizes.Replicas)
 		surge += sizes.Replicas
 		for _, other := range sizes.Each {
-			surge -= max(other.Replicas, s.byName(other.Name).Desired)
+			surge -= max(other.Replicas, s.ByName(other.Name).Desired)
 		}
 	}
 	return min(max(surge, 0), size.Replicas)

@@ -19,7 +19,7 @@ func (s *Set) Scale(sizes pods.Sizes) (tasks []task.Task, wait progress.Wait) {
 	var shrinks, others []task.Task
 	toShrink := 0
 	for _, size := range sizes.Each {
-		rs := s.byName(size.Name)
+		rs := s.ByName(size.Name)
 		if size.Replicas >= rs.Desired {
 			continue
 		}
@@ -29,7 +29,7 @@ func (s *Set) Scale(sizes pods.Sizes) (tasks []task.Task, wait progress.Wait) {
 	}
 	noRoom := sizes.Bounded && len(s.Failed.Untried(shrinks...)) < toShrink
 	for _, size := range sizes.Each {
-		rs := s.byName(size.Name)
+		rs := s.ByName(size.Name)
 		if !s.writable(rs) {
 			continue
 		}
@@ -47,7 +47,8 @@ func (s *Set) Scale(sizes pods.Sizes) (tasks []task.Task, wait progress.Wait) {
 	return s.Failed.Untried(append(shrinks, others...)...), wait
 }
 
-func (s *Set) byName(name string) *model.ReplicaSet {
+// ByName returns the ReplicaSet that a pods.Size is for.
+func (s *Set) ByName(name string) *model.ReplicaSet {
 	return s.All[slices.IndexFunc(s.All, func(rs *model.ReplicaSet) bool { return rs.Name == name })]
 }
 
