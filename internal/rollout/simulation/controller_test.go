@@ -249,7 +249,7 @@ func (s *sim) perform(done *task.Outcomes, tasks []task.Task) bool {
 			done.Failed = append(done.Failed, task.Failure{Action: t.Action, Cause: task.Undone, Message: "it does not stick"})
 			if s.wakeBy(undone.Until); undone.New {
 				s.note("WriteAltered: cannot %s", t.Action)
-				s.require(s.deployment == nil || s.hadPolicy, "Evenkeel and Kubernetes undo each other: cannot %s", t.Action)
+				s.require(s.deployment == nil || s.hadPolicy || s.failureOverwritten(t.Action), "Evenkeel and Kubernetes undo each other: cannot %s", t.Action)
 			}
 			return true
 		case s.outdated(t.Action), s.conflicts(t.Action):

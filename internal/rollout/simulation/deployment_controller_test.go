@@ -33,7 +33,7 @@ func (s *sim) syncDeployment() (busy bool) {
 	if s.deployment == nil {
 		return false
 	}
-	if s.chance(s.disorder) {
+	if s.noteEveryPod(); s.chance(s.disorder) { // This follows each write of the planner's.
 		return true
 	}
 	before, writes := s.deployment, s.writes
@@ -234,7 +234,10 @@ func (s *sim) rollingUpdate(current *replicaSet) {
 // createAsKubernetes returns nil if the policy refuses.
 func (s *sim) createAsKubernetes(size int32) *replicaSet {
 	d, number := s.deployment, s.numberAfterOthers(nil)
-	hash := "k8s" + d.image + "hash" // Kubernetes hashes in another way than Evenkeel.
+	hash := "k8s" + d.image + "hash"      // Kubernetes hashes in another way than Evenkeel.
+	for n := 1; s.set(hash) != nil; n++ { // That one's pod template differs by a label.
+		hash = fmt.Sprint("k8s", d.image, "twin", n)
+	}
 	s.images[hash] = d.image
 	if !s.admitted(s.policyAllowsCreation(number, size), "create web-"+hash) {
 		s.setProgressing(reasonCreateError)

@@ -32,6 +32,38 @@ func (s *sim) gateFromNow() {
 	}
 }
 
+// rollingFromBefore reports whether a rolling update that began before the keys came has yet to end.
+// The sizes are then Kubernetes' own, and no strategy has a say in them.
+func (s *sim) rollingFromBefore() bool {
+	taken := func(rs *replicaSet) bool { return cached(rs.stored) }
+	return s.deployment != nil && !slices.ContainsFunc(s.sets, taken) && s.currentSet() != nil && len(s.active()) > 1
+}
+
+// podsOutOfSight counts those that Kubernetes has started through the policy's gap, and that the controller cannot know of:
+// they came after its listing, or that was refused. It has no such excuse once it has given the Deployment a state again.
+func (s *sim) podsOutOfSight() (pods int32) {
+	if s.deployment == nil || s.deployment.state != "" {
+		return 0
+	}
+	for _, rs := range s.sets {
+		if !cached(rs.stored) && rs.listed == nil {
+			pods += rs.stored.Desired
+		}
+	}
+	return pods
+}
+
+// failureOverwritten reports whether an action puts back a failure that Kubernetes has taken off the Deployment. Without surge
+// no write of Kubernetes' is refused before the status, where it takes each pod that becomes available for progress.
+func (s *sim) failureOverwritten(action task.Action) bool {
+	report, is := action.(task.ReportDeployment)
+	if !is || report.Status == nil || report.Status.Progressing != reasonTimedOut {
+		return false
+	}
+	surge, _ := s.deployment.pace()
+	return surge == 0 && s.seenDeployment.status.Progressing == reasonUpdated
+}
+
 // checkKubernetesSize judges a size that the Deployment controller has written, whether or not the planner runs.
 func (s *sim) checkKubernetesSize(rs *replicaSet, was int32) {
 	size, replicas := rs.replicas(), s.deployment.replicas
@@ -85,15 +117,34 @@ func (s *sim) checkTimeout() {
 	s.templateFailed = true
 }
 
+func (s *sim) mayHaveEveryPod(image string) bool {
+	return s.unrouted() && s.podsFor(s.attempt(image).allowed.podShare) >= s.replicas()
+}
+
+// noteEveryPod takes note of a version that a step has left as the only one that is to have pods.
+// That is forgotten once the Deployment's status counts another's pods, which are there to stay.
+func (s *sim) noteEveryPod() {
+	active, status := s.active(), s.deployment.status
+	if len(active) == 1 && s.mayHaveEveryPod(active[0].image) {
+		s.hadEveryPod[active[0].image] = true
+	}
+	for image := range s.hadEveryPod {
+		counted := func(rs *replicaSet) bool { return rs.image != image && rs.stored.Pods > 0 }
+		if slices.ContainsFunc(active, counted) && status.Updated < status.Replicas {
+			delete(s.hadEveryPod, image)
+		}
+	}
+}
+
 // checkDeploymentStatus judges what other tools are told. Kubernetes itself carries a failure over to a new template
 // when it only scales, so that is judged only where the planner has written the status, or has had the time to.
 func (s *sim) checkDeploymentStatus(plannersWord bool) {
 	d := s.deployment
-	if d.complete() && d.replicas > 0 && d.hasKeys && !s.mayBeStable(d.image) && !s.stableGone() {
+	if s.noteEveryPod(); d.complete() && d.replicas > 0 && d.hasKeys && !s.mayBeStable(d.image) && !s.stableGone() {
 		// Without a route, a step that gives the canary every pod leaves Kubernetes only updated pods to count.
-		allowed := s.attempt(d.image).allowed
-		everyPod := s.unrouted() && s.podsFor(allowed.podShare) >= s.replicas()
-		s.require(allowed.stable || everyPod, "the Deployment says complete before v%s is promoted", d.image)
+		// It goes on counting them after that attempt has ended, until another revision's are counted too.
+		stillCounted := s.hadEveryPod[d.image]
+		s.require(s.attempt(d.image).allowed.stable || s.mayHaveEveryPod(d.image) || stillCounted, "the Deployment says complete before v%s is promoted", d.image)
 	}
 	s.noteFailure(&s.rollout.Status)
 	s.noteFailure(&s.seen.Status)

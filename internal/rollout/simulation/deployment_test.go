@@ -24,6 +24,8 @@ type inPlace struct {
 	noRollout bool
 	// handedBackAt is when the planner last unlocked a ReplicaSet, or took the last pods from the locked ones.
 	handedBackAt time.Time
+	// hadEveryPod has the versions that a step has given every pod, for as long as those may be all that are counted.
+	hadEveryPod map[string]bool
 	// refusals are the Deployment controller's writes that the policy has refused since the last event.
 	refusals []string
 }
@@ -86,7 +88,7 @@ func (s *sim) addDeployment(d deployment) {
 	if canary := s.manifest.spec.Strategy.Canary; canary != nil {
 		d.maxSurge, d.maxUnavailable = canary.MaxSurge, canary.MaxUnavailable
 	}
-	s.deployment, s.seenDeployment = &d, &d
+	s.deployment, s.seenDeployment, s.hadEveryPod = &d, &d, map[string]bool{}
 	s.update(func(ro *model.Rollout) { ro.Labels = map[string]string{inplace.LabelManagedBy: inplace.Manager} })
 	s.edit(func(spec *v1alpha1.RolloutSpec) {
 		spec.WorkloadRef = &v1alpha1.WorkloadRef{APIVersion: "apps/v1", Kind: "Deployment", Name: s.rollout.Name}

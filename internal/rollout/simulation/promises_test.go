@@ -156,7 +156,8 @@ func (s *sim) checkCapacity(before, after map[string]figures, pins, repins bool)
 		// A route that is about to be put back may go on leading to Services without a pin.
 		gain := is.share - was.share
 		fromUnpinned := before[""].share-after[""].share == gain || pins && before[""].share >= gain
-		pinnedBack := (stable && s.current != s.stable || s.stableGone() || repins) && fromUnpinned
+		othersRun := total(after).size > is.size
+		pinnedBack := (stable && (s.current != s.stable || othersRun) || s.stableGone() || repins) && fromUnpinned
 		if hash != "" && is.share > was.share && s.replicas() > 0 && !pinnedBack {
 			s.require(is.serving > 0, "%s gains traffic with no available pod", hash)
 			s.require(s.carries(is.serving, is.share) || rescue || fewerReady || fewerPods && !stable,
@@ -201,7 +202,7 @@ func total(all map[string]figures) (sum figures) {
 func (s *sim) checkPace(before, after map[string]figures) {
 	most, least := s.pace()
 	was, is := total(before), total(after)
-	s.require(is.size <= was.size || is.size <= most, "%d pods exceed maxSurge, which allows %d", is.size, most)
+	s.require(is.size <= was.size || is.size-s.podsOutOfSight() <= most, "%d pods exceed maxSurge, which allows %d", is.size, most)
 	// A pod that has become available too late for the controller to know counts as not available.
 	s.require(is.known >= was.known || is.serving >= least, "%d available pods are fewer than the %d that maxUnavailable allows", is.serving, least)
 }
@@ -283,6 +284,10 @@ func (s *sim) checkScaling() {
 	switch {
 	case s.replicas() == 0:
 		s.require(total(all).size == 0, "%d pods run for no replicas", total(all).size)
+	case s.rollingFromBefore():
+		surge, unavailable := s.deployment.pace()
+		size := total(all).size
+		s.require(size >= s.replicas()-unavailable && size <= s.replicas()+surge, "%d pods run for %d replicas", size, s.replicas())
 	case canary != nil && canary.TrafficRouting == nil:
 		most, least := s.pace()
 		s.require(total(all).size >= least && total(all).size <= most, "%d pods run for %d replicas", total(all).size, s.replicas())
