@@ -75,15 +75,12 @@ func (l *Load) followed() int32 {
 	if !l.suspectRise() || !measures {
 		return asked
 	}
-	var desired, pods, ready float64
+	var desired float64
 	for _, rs := range l.All {
-		desired, pods, ready = desired+float64(rs.Desired), pods+float64(rs.Pods), ready+float64(rs.Ready)
+		desired += float64(rs.Desired)
 	}
-	// A ratio is over the pods that the HPA last saw. Multiplied by those that have come since, it would call for ever more.
-	if sample := l.sample(); sample.Ratios > 0 && sample.Ratios == l.probe().Ratios && !l.quiet() {
-		pods, ready = float64(sample.AtReading.AllPods), float64(sample.AtReading.Ready)
-	}
-	load := autoscaler.TotalRatio * pods
+	pods, ready := l.divisors()
+	load := autoscaler.TotalRatio * float64(pods)
 	for _, m := range autoscaler.Metrics {
 		switch {
 		case m.Kind == hpa.Level && l.tolerance().Above(m.Ratio):
@@ -91,13 +88,61 @@ func (l *Load) followed() int32 {
 		case m.Kind == hpa.CPU && l.sample().Fault == "":
 			load = max(load, l.servedCPU())
 		case m.Kind != hpa.Level:
-			load = max(load, m.Ratio*ready)
+			load = max(load, m.Ratio*float64(ready))
 		}
 	}
 	if l.exceeds(load, float64(size)) {
 		size = hpa.Pods(load)
 	}
 	return min(asked, max(size, autoscaler.Min))
+}
+
+// divisors returns the numbers of pods, and of ready pods, over which the HPA's ratios are averages. Its status does not say,
+// and one pod too many would be taken for load. So unless they are sure, they are the fewest that the release may have had.
+func (l *Load) divisors() (pods, ready int32) {
+	now := l.sampleNow()
+	if l.divisorsSure() {
+		return now.AllPods, now.Ready
+	}
+	fewest := l.lastSize()
+	if l.Spec.Unrouted() {
+		_, unavailable := model.Pace(l.Spec.Canary.MaxSurge, l.Spec.Canary.MaxUnavailable, fewest)
+		fewest -= unavailable
+	}
+	// Pods that were added for a reading must not be multiplied by it again.
+	return min(now.AtReading.AllPods, fewest), min(now.AtReading.Ready, fewest)
+}
+
+// divisorsSure reports whether the HPA's readings are of the pods that there are now.
+func (l *Load) divisorsSure() bool {
+	now := l.sampleNow()
+	changing := slices.ContainsFunc(l.All, func(rs *model.ReplicaSet) bool { return rs.Pods != rs.Desired || rs.Ready != rs.Desired })
+	return now.At.Sub(now.Quiet) >= 2*l.World.WarmUp || !changing && now.AtReading == now.Probe && now.SteadyFor >= l.interval()
+}
+
+// sampleNow has the counts and times of a sample that was taken now, without its pods.
+func (l *Load) sampleNow() *model.Sample {
+	return model.NewSample(l.probe(), new(l.sample()), l.World.Now)
+}
+
+// RiseInDoubt reports whether the HPA asks for more than replicas, and it is too early to tell whether the load calls for that.
+// A release then waits, because the pods that it would remove or send more traffic to may be overloaded. One that is
+// aborted or promoted fully does not: getting away from a bad revision comes first.
+func (l *Load) RiseInDoubt(replicas int32) bool {
+	if !l.suspectRise() || replicas >= l.Spec.Replicas || !l.Release.Releasing() || l.Release.Status.PromoteFull {
+		return false
+	}
+	averaged := l.World.Autoscaler.TotalRatio > 0
+	for _, m := range l.World.Autoscaler.Metrics {
+		switch {
+		case m.Kind == hpa.Level || m.Ratio == 0:
+		case m.Kind != hpa.CPU || l.sample().Fault != "":
+			averaged = true
+		case l.sample().Probe != l.probe() || l.servedCPU() == 0 && l.unmeasurable() == "":
+			return true
+		}
+	}
+	return averaged && !l.divisorsSure()
 }
 
 // servedCPU is how many pods the CPU of the traffic calls for, without start-up spikes and idle pods. It is zero until that is measured.

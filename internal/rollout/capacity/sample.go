@@ -160,7 +160,7 @@ func (l *Load) probe() model.Probe {
 		}
 		want.Ratios = l.World.Autoscaler.TotalRatio
 		for _, m := range l.World.Autoscaler.Metrics {
-			if m.Kind == hpa.Shared || m.Kind == hpa.CPU && l.sample().Fault != "" {
+			if m.Kind != hpa.Level {
 				want.Ratios += m.Ratio
 			}
 		}

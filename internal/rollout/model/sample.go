@@ -35,11 +35,12 @@ type Probe struct {
 type Sample struct {
 	Probe
 	At time.Time
-	// Since is when the first sample with this Split was taken. Quiet is when the first with both this Split and this Ready was.
+	// Since is when the first sample with this Split was taken. Quiet is when the first with these counts of pods too was.
 	Since, Quiet time.Time
 	Pods         []PodSample
-	// AtReading is the Probe of the first sample with these Ratios. It has the pods that the HPA divided by.
+	// AtReading is the Probe of the first sample with these Ratios. SteadyFor is how long its pods had been the same by then.
 	AtReading Probe
+	SteadyFor time.Duration
 	// Fault says why there are no readings of CPU.
 	Fault string
 }
@@ -47,13 +48,13 @@ type Sample struct {
 // NewSample returns an empty sample that follows last, which may be nil.
 func NewSample(asked Probe, last *Sample, now time.Time) *Sample {
 	s := &Sample{Probe: asked, At: now, Since: now, Quiet: now, AtReading: asked}
-	if last != nil && last.Ratios == asked.Ratios {
-		s.AtReading = last.AtReading
-	}
 	if last != nil && last.Split == asked.Split {
-		if s.Since = last.Since; last.Ready == asked.Ready {
+		if s.Since = last.Since; last.Ready == asked.Ready && last.AllPods == asked.AllPods {
 			s.Quiet = last.Quiet
 		}
+	}
+	if s.SteadyFor = now.Sub(s.Quiet); last != nil && last.Ratios == asked.Ratios {
+		s.AtReading, s.SteadyFor = last.AtReading, last.SteadyFor
 	}
 	return s
 }

@@ -42,6 +42,7 @@ const (
 	ForCostReading
 	ForCostCheck
 	ForLoadReading
+	ForRiseReading
 	ForPods
 	ForRoom
 	ForOtherSizes
@@ -79,6 +80,7 @@ var plainWaits = map[WaitKind]string{
 	ForCostTraffic:        "traffic, without which maxCostRatio cannot be checked",
 	ForCostCheck:          "the cost check",
 	ForLoadReading:        "the canary's CPU to be measured before it gets more traffic",
+	ForRiseReading:        "the load to be measured, because the HPA has raised replicas",
 	ForOtherSizes:         "the other revisions to reach their sizes",
 	ForSizes:              "the revisions to reach their sizes",
 	ForRouters:            "the routers",

@@ -129,6 +129,50 @@ func TestFlatLoadUnderAnothersHPA(t *testing.T) {
 	})
 }
 
+// Another's HPA raises replicas while pods come and go, so that it takes a while to tell a rise in load from the release's own pods.
+func TestARiseInDoubt(t *testing.T) {
+	const (
+		basic     = "{canary: {steps: [{setWeight: 100}]}}"
+		canary    = "{canary: {" + routed + ", steps: [{setWeight: 20}, {pause: {}}]}}"
+		dynamic   = "{canary: {" + routed + ", dynamicStableScale: true, steps: [{setWeight: 50}, {pause: {}}]}}"
+		blueGreen = "{blueGreen: {activeService: active}}"
+		doubles   = "slow 2 20s; release 2; wait 10s; load 20; wait 5m"
+	)
+	for _, test := range []struct {
+		name, strategy, metrics, script string
+		least, most                     int32
+	}{
+		{"no pod goes", basic, "cpu", doubles, 19, 22},
+		{"no weight moves", canary, "cpu", doubles, 19, 22},
+		{"no weight moves on a total", canary, "total", doubles, 19, 22},
+		{"no Service is switched", blueGreen, "cpu", doubles, 19, 22},
+		{"a dynamic stable revision keeps its pods", dynamic, "cpu", "slow 2 10s; release 2; wait 12s; load 20; wait 5m", 19, 22},
+		{"a total is not multiplied by later pods", basic, "cpu+total", "slow 2 20s; spike 2 2; release 2; wait 50s", 10, 11},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			s := newScenario(t, "deployment: annotated\nreplicas: 10\nstrategy: "+test.strategy)
+			s.play("load 10", "hpa "+test.metrics+" foreign", "wait 1m")
+			s.play(strings.Split(test.script, "; ")...)
+			for _, rs := range s.active() {
+				s.require(test.least <= rs.stored.SizedFor && rs.stored.SizedFor <= test.most, "%s is sized for %d replicas", rs.stored.Name, rs.stored.SizedFor)
+			}
+			if s.violation != nil {
+				t.Errorf("%v\n%s", s.violation, s.readable(s.transcript))
+			}
+		})
+	}
+}
+
+func TestAnAbortDoesNotWaitForARiseInDoubt(t *testing.T) {
+	s := newScenario(t, "deployment: annotated\nreplicas: 10\nstrategy: {canary: {"+routed+", steps: [{setWeight: 50}, {pause: {}}]}}")
+	s.play("load 10", "hpa cpu foreign", "slow 2 12s", "spike 2 2", "wait 1m", "release 2", "wait 17s")
+	was := s.snapshot()[s.stableHash].share
+	s.play("abort", "wait 2s")
+	if is := s.snapshot()[s.stableHash].share; was == allTraffic || s.deployment.replicas == 10 || is != allTraffic || s.violation != nil {
+		t.Errorf("the stable revision's share goes from %d to %d\n%s", was, is, s.readable(s.transcript))
+	}
+}
+
 func TestRealGrowthReachesBothRevisions(t *testing.T) {
 	forSeeds(t, 8, func(seed uint64) *sim {
 		return underHPA(seed, hpaSetup(seed%3), func(s *sim, d dice, _ int32) {

@@ -43,6 +43,8 @@ type autoscaler struct {
 	ratios           map[string]float64
 	asleep, maySleep bool
 	asleepSince      time.Time
+	// load is what the load was at the latest reading.
+	load float64
 	// foreign is true for one on a Deployment that Evenkeel did not make.
 	foreign bool
 	// lags has it read the CPU of one period earlier, for revisions whose pods are the same.
@@ -127,6 +129,7 @@ func (s *sim) syncHPA() (busy bool) {
 		return current > 0
 	}
 	h.due, h.ratios, s.queued = s.now.Add(hpaPeriod), map[string]float64{}, true
+	h.load = s.load
 	selector := must(labels.Parse(selectorText))
 	var ready, starting, cpu, requests float64
 	for _, rs := range s.sets {

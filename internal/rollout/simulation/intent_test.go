@@ -180,7 +180,8 @@ func (s *sim) replicas() int32 {
 	case s.hpa != nil:
 		// A release can hold another size than the HPA's, but none below both that and the load.
 		// The size that the planner claims to hold can only raise what is asked of it.
-		return max(s.claimedSize, min(replicas, int32(s.load/1.1)))
+		// A rise in load since the HPA's latest reading is one that the controller cannot know of yet.
+		return max(s.claimedSize, min(replicas, int32(min(s.load, s.hpa.load)/1.1)))
 	}
 	return replicas
 }

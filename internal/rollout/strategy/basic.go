@@ -22,7 +22,11 @@ func newBasic(builder *builder) *basic {
 	b := &basic{builder: builder}
 	surge, unavailable := model.Pace(b.Spec.Canary.MaxSurge, b.Spec.Canary.MaxUnavailable, b.Replicas)
 	b.goal = b.split(surge)
-	b.paced = b.pacedSizes(surge, unavailable)
+	b.paced = b.pacedSizes(b.Replicas+surge, b.Replicas-unavailable)
+	removes := slices.ContainsFunc(b.All, func(rs *model.ReplicaSet) bool { return b.paced[rs] < rs.Serving() })
+	if removes && b.holdForRise() {
+		b.paced = b.pacedSizes(b.Replicas+surge, b.serving())
+	}
 	return b
 }
 
@@ -76,18 +80,22 @@ func (b *basic) size() {
 	}
 }
 
-// pacedSizes goes as far towards the goal as the pace allows: at most replicas plus
-// surge pods, and no available pod removed below replicas less unavailable.
+// serving counts the available pods of all revisions.
+func (b *basic) serving() (pods int32) {
+	for _, rs := range b.All {
+		pods += rs.Serving()
+	}
+	return pods
+}
+
+// pacedSizes goes as far towards the goal as the pace allows: no more
+// pods than most, and no available pod removed below least.
 //
 // Whatever the others cannot serve of that minimum falls to the stable revision.
 // With 10 replicas, 2 unavailable and a canary of 5 that crashes, stable stays
 // at 8, and grows to 15 if replicas doubles.
-func (b *basic) pacedSizes(surge, unavailable int32) map[*model.ReplicaSet]int32 {
-	most, least := b.Replicas+surge, b.Replicas-unavailable
-	spare := -least
-	for _, rs := range b.All {
-		spare += rs.Serving()
-	}
+func (b *basic) pacedSizes(most, least int32) map[*model.ReplicaSet]int32 {
+	spare := b.serving() - least
 	// keep is how many of its available pods a revision retains. Those that are not available are free to remove.
 	keep := func(rs *model.ReplicaSet, goal int32) int32 {
 		n := min(rs.Serving(), max(goal, rs.Serving()-max(spare, 0)))

@@ -73,7 +73,7 @@ func (b *blueGreen) wire() {
 	relabelling := b.nextIsActive && b.Next.Role != nil && b.Next.Role.Next != nil
 	// A revision that has yet to prove itself takes traffic only at full size, even from one that has no pods.
 	if to.Exists() && b.active.selects(to.Hash) ||
-		!relabelling && b.canTake(b.active, to, to.Serving(), b.Replicas) && (to == b.Stable || to.Serving() >= b.Replicas) {
+		!relabelling && b.canTake(b.active, to, to.Serving(), b.Replicas) && (to == b.Stable || to.Serving() >= b.Replicas && !b.holdForRise()) {
 		b.pin(b.active, to, why)
 	} else {
 		b.waitFor(waitForPods(to, b.Replicas))

@@ -46,6 +46,15 @@ type builder struct {
 	sizes        []pods.Size
 	pending      progress.Pending
 	nextIsActive bool
+	// heldForRise is true once a move has been put off by holdForRise.
+	heldForRise bool
+}
+
+// holdForRise is asked before traffic moves or pods that serve go. It reports whether that has to wait
+// for a rise in replicas to be judged, and then has the release wait too.
+func (b *builder) holdForRise() bool {
+	b.heldForRise = b.heldForRise || b.load().RiseInDoubt(b.Replicas)
+	return b.heldForRise
 }
 
 // do plans an action, unless it has failed in this pass already.

@@ -121,6 +121,9 @@ func (r *routed) wire() {
 	}
 	weight, why := r.nextWeight()
 	weight = r.surelyCarriable(weight)
+	if weight != r.canarySide.weight && !r.leadsNowhere(r.canarySide) && r.holdForRise() {
+		weight, why = r.canarySide.weight, whyUnmoved
+	}
 	if r.canarySide.weight+r.stableSide.weight > r.whole && weight == r.canarySide.weight && weight > r.goal.weight {
 		// Routes disagree. Making them agree on this weight would be a step the wrong way.
 		r.inTransit = true

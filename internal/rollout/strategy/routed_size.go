@@ -153,6 +153,8 @@ func (r *routed) shrinkSafely(rs *model.ReplicaSet, size int32, why string) {
 	// While the wiring is at fault the routers are not asked, so a change may still be on its way.
 	if (r.inTransit || !r.mayWire()) && size < r.kept(rs) {
 		size, why, r.lingering = r.kept(rs), "the proxies may not have followed the last change yet", true
+	} else if size < r.kept(rs) && r.share(rs) > 0 && r.holdForRise() {
+		size, why = r.kept(rs), "the load may have risen"
 	}
 	r.resize(rs, size, why)
 }

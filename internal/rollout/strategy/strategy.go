@@ -70,6 +70,9 @@ func plan(b *builder) Output {
 		return Output{Tasks: b.tasks, Unavailable: b.unavailable}
 	}
 	placement := s.placement()
+	if b.heldForRise {
+		placement = waiting(progress.ForRiseReading)
+	}
 	placement.Shared = b.load().Shared()
 	return Output{
 		Release: b.Release, Sizes: pods.Sizes{Each: b.sizes, Replicas: in.Replicas, Bounded: in.Spec.Unrouted()},
