@@ -23,7 +23,7 @@ func TestExamplesInTheDocsRun(t *testing.T) {
 		a.must(err)
 		return blocks
 	}
-	_, err := deploy.Release{Name: "evenkeel", Values: examples("plugins:")}.Render()
+	_, err := deploy.Release{Name: "evenkeel", Values: examples("# values.yaml")}.Render()
 	a.must(err)
 	var config corev1.ConfigMap
 	a.must(yaml.UnmarshalStrict([]byte(examples("apiVersion: v1\nkind: ConfigMap")[0]), &config))
