@@ -48,7 +48,7 @@ func (t *term) observe(ctx context.Context, ref watch.Ref) (_ *observation, err 
 		if s.StatefulSet, err = get[appsv1.StatefulSet](ctx, t.Cluster, ref.Key); s.StatefulSet == nil {
 			return nil, err
 		}
-		if err := t.reader.readAround(ctx, s); err != nil {
+		if err := t.reader.readAround(ctx, s, plan.World.Needs); err != nil {
 			return nil, err
 		}
 		return s, t.readControllerRevisions(ctx, s)
@@ -62,7 +62,7 @@ func (t *term) observe(ctx context.Context, ref watch.Ref) (_ *observation, err 
 	}
 	readAt := t.watches.now()
 	s.unborrowed = t.seemsUnborrowed(ref.Key)
-	if err := t.reader.readAround(ctx, s); err != nil {
+	if err := t.reader.readAround(ctx, s, plan.World.Needs); err != nil {
 		return nil, err
 	}
 	t.watches.follow(ref.Key, s.named, readAt)
@@ -76,14 +76,12 @@ type reader struct {
 	raw rest.Interface
 }
 
-func (r reader) readAround(ctx context.Context, s *observation) (err error) {
+// readAround reads the Rollout, and then what needsOf asks for in a world that has it.
+func (r reader) readAround(ctx context.Context, s *observation, needsOf func(plan.World) plan.Needs) (err error) {
 	if s.Rollout, err = r.readRollout(ctx, s.Subject()); err != nil || s.Deployment == nil {
 		return err
 	}
-	return r.readNeeds(ctx, s, s.Needs())
-}
-
-func (r reader) readNeeds(ctx context.Context, s *observation, needs plan.Needs) (err error) {
+	needs := needsOf(s.World)
 	if needs.Borrower {
 		if s.Borrower, err = r.borrower(ctx, s); err != nil {
 			return err

@@ -25,12 +25,16 @@ import (
 
 // Survey reads into a world all that its workload's keys lead to.
 func Survey(ctx context.Context, cluster *kube.Cluster, w plan.World) (plan.World, error) {
+	return survey(ctx, cluster, w, plan.World.Needs)
+}
+
+func survey(ctx context.Context, cluster *kube.Cluster, w plan.World, needsOf func(plan.World) plan.Needs) (plan.World, error) {
 	raw, err := cluster.JSONClient(v1alpha1.GroupVersion)
 	if err != nil {
 		return w, err
 	}
 	s := &observation{World: w}
-	err = reader{cluster, raw}.readAround(ctx, s)
+	err = reader{cluster, raw}.readAround(ctx, s, needsOf)
 	return s.World, err
 }
 
@@ -121,21 +125,14 @@ func (c *Controller) lookAround(ctx context.Context, world plan.World, isNew boo
 // glance is Survey for a user who is waiting. It takes the watch's word that there
 // is no borrower, and does not look for what a new workload may yet be about to get.
 func (c *Controller) glance(ctx context.Context, w plan.World, isNew bool) (plan.World, error) {
-	raw, err := c.Cluster.JSONClient(v1alpha1.GroupVersion)
-	if err != nil {
-		return w, err
-	}
-	r, s := reader{c.Cluster, raw}, &observation{World: w}
-	if s.Rollout, err = r.readRollout(ctx, s.Subject()); err != nil || s.Deployment == nil {
-		return s.World, err
-	}
-	needs := s.Needs()
-	needs.Borrower = needs.Borrower && !c.seemsUnborrowed(client.ObjectKeyFromObject(s.Deployment))
-	if isNew {
-		needs.Route, needs.Services = nil, nil
-	}
-	err = r.readNeeds(ctx, s, needs)
-	return s.World, err
+	return survey(ctx, c.Cluster, w, func(w plan.World) plan.Needs {
+		needs := w.Needs()
+		needs.Borrower = needs.Borrower && !c.seemsUnborrowed(client.ObjectKeyFromObject(w.Deployment))
+		if isNew {
+			needs.Route, needs.Services = nil, nil
+		}
+		return needs
+	})
 }
 
 // rolloutOf returns the cached Rollout that Evenkeel made for a workload, or nil.
